@@ -1,0 +1,108 @@
+"""Synthetic tables for the demo clients. Each comes with every row's true risk."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+Generator = Callable[..., tuple[pd.DataFrame, np.ndarray]]
+
+
+def loans(rows: int = 5000, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
+    """Loan applications, a fifth of which default.
+
+    Risk jumps below a credit score of 600, is U-shaped in utilization, and has two interactions:
+    debt matters more on low incomes, and a long term more for a small business.
+    """
+    rng = np.random.default_rng(seed)
+    standing = rng.normal(size=rows)
+    income = np.round(np.exp(4 + 0.15 * standing + 0.42 * rng.normal(size=rows)), 1)
+    score = np.clip(np.round(675 + 40 * standing + 50 * rng.normal(size=rows)), 380, 850)
+    debt = np.round(rng.beta(2.2, 4.5, rows), 3)
+    utilization = np.round(rng.beta(1.5, 1.9, rows), 3)
+    late = rng.poisson(np.exp(-0.8 - 0.4 * standing))
+    years = np.round(rng.gamma(1.8, 3.6, rows), 1)
+    amount = np.round(np.exp(0.5 * np.log(income) + 0.5 + 0.5 * rng.normal(size=rows)), 1)
+    term = rng.choice([24, 36, 60], rows, p=[0.2, 0.5, 0.3])
+    home = rng.choice(["rent", "mortgage", "own"], rows, p=[0.45, 0.4, 0.15])
+    purposes = ["debt_consolidation", "car", "home_improvement", "small_business", "other"]
+    purpose = rng.choice(purposes, rows, p=[0.4, 0.18, 0.17, 0.1, 0.15])
+    no_years, no_debt = rng.random(rows) < 0.08, rng.random(rows) < 0.04
+    risk = expit(
+        -3.3
+        + 1.4 * (score < 600)
+        - 0.006 * (score - 675)
+        + 9 * (utilization - 0.42) ** 2
+        + 0.45 * np.minimum(late, 4)
+        + 1.2 * amount / income
+        + np.where(no_debt, 0, (debt - 0.33) * np.where(income < 45, 4.0, 1.5))
+        + np.where(no_years, 0.3, -0.05 * (years - 6))
+        + 0.3 * (home == "rent")
+        + (purpose == "small_business") * np.where(term == 60, 1.3, 0.3)
+    )
+    table = pd.DataFrame(
+        {
+            "application_id": [f"A{seed:02d}{number:06d}" for number in range(1, rows + 1)],
+            "income_kusd": income,
+            "credit_score": score.astype(int),
+            "debt_to_income": np.where(no_debt, np.nan, debt),
+            "utilization": utilization,
+            "late_payments_2y": late,
+            "employment_years": np.where(no_years, np.nan, years),
+            "loan_amount_kusd": amount,
+            "term_months": term,
+            "home_ownership": home,
+            "purpose": purpose,
+            **{f"noise_{k}": np.round(rng.normal(size=rows), 3) for k in (1, 2, 3)},
+            "default": (rng.random(rows) < risk).astype(int),
+        }
+    )
+    return table, risk
+
+
+def deliveries(rows: int = 900, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
+    """Food orders, 22% of them late.
+
+    A missing traffic reading means a jam, a missing rating means a new rider, and riders keep
+    joining, so later orders have riders that earlier ones lack.
+    """
+    rng = np.random.default_rng(seed)
+    rider = (rng.random(rows) * np.linspace(24, 40, rows)).astype(int)
+    pace = np.random.default_rng(1234).normal(0, 0.4, 40)[rider]
+    new = rider >= 32
+    distance = np.round(rng.gamma(3, 1.5, rows), 1)
+    hour = rng.integers(10, 23, rows)
+    rush = np.isin(hour, (13, 19, 20))
+    weather = rng.choice(["clear", "cloudy", "rain"], rows, p=[0.55, 0.25, 0.2])
+    traffic = np.round(np.clip(rng.normal(4 + 2 * rush, 1.8), 0, 10), 1)
+    no_traffic = rng.random(rows) < 0.04 + 0.3 * (traffic > 7)
+    preparation = np.round(rng.gamma(5, 3.2, rows))
+    risk = expit(
+        -3.05
+        + 0.6 * (distance - 4.5)
+        + 0.14 * (preparation - 16)
+        + np.where(no_traffic, 1.5, 0.4 * (traffic - 4.5))
+        + (weather == "rain") * (0.7 + 0.2 * distance)
+        + 0.6 * rush
+        + 0.8 * new
+        + pace
+    )
+    table = pd.DataFrame(
+        {
+            "order_id": [f"D{seed:02d}{number:06d}" for number in range(1, rows + 1)],
+            "rider": [f"R{number + 1:02d}" for number in rider],
+            "rider_rating": np.where(new, np.nan, np.round(4.3 - 0.6 * pace, 1)),
+            "distance_km": distance,
+            "hour": hour,
+            "weather": weather,
+            "traffic_index": np.where(no_traffic, np.nan, traffic),
+            "preparation_minutes": preparation.astype(int),
+            "items": 1 + rng.poisson(1.6, rows),
+            "late": np.where(rng.random(rows) < risk, "yes", "no"),
+        }
+    )
+    return table, risk
+
+
+GENERATORS: dict[str, Generator] = {"loans": loans, "deliveries": deliveries}

@@ -1,0 +1,272 @@
+"""Every setting, typed and checked. `conf/base` and `docs/settings.md` say what each means."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from bakeoff.errors import InputError, suggestion
+
+
+def _as_list(value: Any) -> Any:
+    """Let one value stand for a list of it, since `--params` cannot carry a list."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_optional_list(value: Any) -> Any:
+    return [] if value is None else _as_list(value)
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_optional_list)]
+Labels = Annotated[tuple[bool | int | float | str, ...], BeforeValidator(_as_optional_list)]
+Grid = dict[str, Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]]
+Weight = Annotated[float, Field(ge=0)]
+Word = Annotated[str, Field(min_length=1, max_length=40)]
+
+AMOUNTS = ("event_cost", "success_rate", "action_cost", "false_alarm_cost")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+
+class Data(Section):
+    file: str | None = None
+    target: str | None = None
+    positive: Labels = ()
+    ignore: Labels = ()
+    id: str | None = None
+    exclude: Names = ()
+    keep: Names = ()
+    protected: Names = ()
+    incumbent: str | None = None
+    group: Literal[False] | str | None = None
+    time: str | None = None
+    types: dict[str, Literal["number", "category", "date"]] = {}
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+    sheet: str | None = None
+    header_row: Annotated[int, Field(ge=1, le=100)] | None = None
+    encoding: str | None = None
+
+
+class Split(Section):
+    test_size: float = Field(default=0.2, gt=0, lt=1)
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    stratify: bool = True
+    test_column: str | None = None
+    test_value: Labels = ()
+
+    @model_validator(mode="after")
+    def _holdout_is_whole(self) -> Self:
+        if (self.test_column is None) != (not self.test_value):
+            raise ValueError("test_column and test_value go together: set both or neither")
+        return self
+
+
+class Estimator(Section):
+    """A user's own scikit-learn classifier."""
+
+    type: str
+    params: dict[str, Any] = {}
+    grid: Grid = {}
+
+
+class Rubric(Section):
+    """Weights of the readiness rubric, in any unit."""
+
+    probability_quality: Weight = 0
+    event_rate: Weight = 0
+    ranking: Weight = 0
+    accuracy: Weight = 0
+    speed: Weight = 0
+    explainability: Weight = 0
+
+    @model_validator(mode="after")
+    def _weighs_something(self) -> Self:
+        if not any(self.model_dump().values()):
+            raise ValueError("at least one weight must be above 0")
+        return self
+
+
+class Selection(Section):
+    metric: Literal["roc_auc", "average_precision", "log_loss", "brier", "profit"] = "roc_auc"
+    effort: Literal["standard", "quick"] = "standard"
+    candidates: Names = (
+        "baseline",
+        "logistic_l2",
+        "logistic_l1",
+        "spline_logistic",
+        "tree",
+        "knn",
+        "svm",
+        "random_forest",
+        "xgboost",
+        "blend",
+    )
+    prefer: Literal["simplest", "best", "rubric"] = "simplest"
+    margin: float = Field(default=0.005, ge=0, lt=1)
+    outer_folds: int = Field(default=5, ge=2, le=50)
+    repeats: Annotated[int, Field(ge=1, le=50)] | None = None
+    inner_folds: int = Field(default=3, ge=2, le=20)
+    stratify: bool = True
+    max_rows: int = Field(default=50_000, ge=500)
+    grids: dict[str, Grid] = {}
+    estimators: dict[str, Estimator] = {}
+    calibration: Literal["auto", "none", "sigmoid", "monotone"] = "auto"
+    explainable: bool = False
+    max_latency_ms: Annotated[float, Field(gt=0)] | None = None
+    rubric: Rubric | None = None
+
+    @model_validator(mode="after")
+    def _rubric_has_weights(self) -> Self:
+        if self.prefer == "rubric" and self.rubric is None:
+            raise ValueError("prefer: rubric needs weights under selection.rubric")
+        return self
+
+
+class Economics(Section):
+    """Each amount is a number, or the name of the column that holds each row's own."""
+
+    currency: str = Field(default="", max_length=12)
+    event_cost: float | str | None = None
+    success_rate: float | str = 1.0
+    action_cost: float | str = 0.0
+    false_alarm_cost: float | str = 0.0
+    capacity: Annotated[float, Field(gt=0)] | None = None
+    batch_size: Annotated[int, Field(gt=0)] | None = None
+
+    @property
+    def given(self) -> bool:
+        return self.event_cost is not None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The amounts that are columns: amount to column name."""
+        amounts = {name: getattr(self, name) for name in AMOUNTS}
+        return {name: value for name, value in amounts.items() if isinstance(value, str)}
+
+    @field_validator(*AMOUNTS, "capacity", mode="before")
+    @classmethod
+    def _is_an_amount(cls, value: Any) -> Any:
+        if isinstance(value, bool):
+            raise ValueError("it must be a number")
+        if isinstance(value, int | float) and not 0 <= value < 1e15:
+            raise ValueError("it must be a finite number, 0 or more; write costs without a minus")
+        return value
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if isinstance(self.success_rate, float) and not 0 < self.success_rate <= 1:
+            raise ValueError("success_rate is a share above 0 and at most 1: write 40% as 0.4")
+        if self.capacity is not None and self.capacity > 1 and self.capacity % 1:
+            raise ValueError("capacity is a whole number of rows, or a share below 1")
+        costs = self.action_cost or self.false_alarm_cost
+        if self.event_cost is None and (costs or self.capacity or self.success_rate != 1):
+            raise ValueError("event_cost is missing: say what an event costs if nobody acts")
+        if self.event_cost == 0:
+            raise ValueError("event_cost is 0, so there is nothing to prevent: set it above 0")
+        if self.given and not (costs or self.capacity):
+            raise ValueError(
+                "acting is free and unlimited, so every row would be acted on: "
+                "set action_cost, false_alarm_cost or capacity"
+            )
+        if self.event_cost and not self.columns:
+            saved = float(self.success_rate) * float(self.event_cost)
+            if saved <= float(self.action_cost):
+                raise ValueError(
+                    f"an action costs {self.action_cost:g} and saves at most {saved:g} "
+                    "(success_rate x event_cost), so it can never pay: check the amounts"
+                )
+        return self
+
+
+class Compute(Section):
+    workers: Annotated[int, Field(ge=1)] | None = None
+    scheduler: str | None = None
+    cache: bool = True
+    cache_mb: float = Field(default=1000, gt=0)
+
+
+class Shipping(Section):
+    refit_on_all_rows: bool = False
+    trust: Names = ()
+
+
+class Report(Section):
+    title: str | None = None
+    source: str | None = Field(default=None, max_length=120)
+    row: Word = "row"
+    rows: Word | None = None
+    event: Word = "event"
+    events: Word | None = None
+    action: Word = "act on"
+    costs: bool = False
+    segments: Names = ()
+
+
+class Scoring(Section):
+    control_share: float = Field(default=0, ge=0, le=0.5)
+    date: Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")] | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+
+
+class Monitoring(Section):
+    acted: bool = True
+    outcomes_for: str | None = None
+
+
+class Parameters(Section):
+    data: Data = Data()
+    split: Split = Split()
+    selection: Selection = Selection()
+    economics: Economics = Economics()
+    compute: Compute = Compute()
+    shipping: Shipping = Shipping()
+    report: Report = Report()
+    scoring: Scoring = Scoring()
+    monitoring: Monitoring = Monitoring()
+    batch: str | None = None
+    outcomes: str | None = None
+
+
+def check_parameters(raw: dict[str, Any]) -> Parameters:
+    """Validate a client's merged settings, naming the first one that is wrong."""
+    try:
+        return Parameters.model_validate(raw)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    # Pydantic's location ends with the type it tried; only the keys a user typed are kept.
+    path, level = [], raw
+    for key in fault["loc"]:
+        if isinstance(level, dict) and (key in level or fault["type"] == "missing"):
+            path.append(str(key))
+            level = level.get(str(key), {})
+    setting = ".".join(path)
+    if fault["type"] == "extra_forbidden":
+        hint = suggestion(setting, setting_names()) or " docs/settings.md lists them all."
+        raise InputError(f"There is no setting '{setting}'.{hint}")
+    found = "" if isinstance(fault["input"], dict) else f" is {fault['input']!r}, which"
+    reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    raise InputError(
+        f"The setting '{setting}'{found} cannot be used: {reason}. "
+        "Change it in the client's parameters.yml or in --params."
+    )
+
+
+def setting_names() -> list[str]:
+    """Every setting's dotted name, and every section's."""
+    sections = Parameters().model_dump()
+    return [*sections, *(f"{name}.{key}" for name, keys in sections.items() for key in keys or ())]
