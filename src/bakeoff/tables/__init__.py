@@ -1,0 +1,1 @@
+"""Reading and typing a table: one path for training, scoring and monitoring."""

@@ -1,0 +1,163 @@
+"""CSV and its relatives, as a table of text cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import chardet
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from bakeoff.errors import InputError
+from bakeoff.tables.header import TOP_ROWS, find_header
+from bakeoff.tables.limits import check_size
+
+# In order of preference on a tie: commas also stand inside numbers.
+SEPARATORS = "\t;|,"
+# What spreadsheets save. Left to choose among all encodings, chardet takes a euro sign for Maltese.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp932", "cp949", "gb18030", "big5"),
+)
+_TOP_CHARACTERS = 4_000_000
+_FENCE = "```"
+
+
+def read_delimited(path: Path, *, encoding: str | None, header_row: int | None) -> pd.DataFrame:
+    """Read separated text. `attrs["separator"]` tells which separator it had."""
+    lines = _count_lines(path)
+    check_size(path.name, rows=lines - 1)
+    text = _decode(path, encoding)
+    separator = _find_separator(text[:_TOP_CHARACTERS])
+    top, ends = _top_rows(text[:_TOP_CHARACTERS], separator)
+    position = find_header(top, header_row)
+    width = _usual_width(top[position + 1 :] or [top[position]])[0]
+    header = top[position]
+    if len([name for name in header if name.strip()]) > width:
+        width = len(header)
+    elif width > len(header) and any(any(row[len(header) :]) for row in top[position + 1 :]):
+        raise InputError(
+            f"The header of {path.name} has {len(header)} names, but its rows have {width} cells. "
+            f"Name every column, and quote values that contain '{separator}'."
+        )
+    check_size(path.name, rows=lines - 1, columns=width)
+
+    spaced = separator == " " or f'{separator} "' in text[: ends[-1]]
+    text = text[ends[position] :]
+    content = (_without_spaces(text, separator) if spaced else text).encode()
+    del text
+    table = _parse(content, separator, width, path.name)
+    table.columns = (header + [""] * width)[:width]
+    table.attrs["separator"] = separator
+    return table
+
+
+def _count_lines(path: Path) -> int:
+    feeds = returns = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 22):
+            feeds += block.count(b"\n")
+            returns += block.count(b"\r")
+    return max(feeds, returns)
+
+
+def _decode(path: Path, encoding: str | None) -> str:
+    content = path.read_bytes()
+    try:
+        if encoding is None:
+            found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+            encoding = found["encoding"]
+        return content.decode(encoding or "utf-8")
+    except (LookupError, UnicodeError) as error:
+        raise InputError(
+            f"{path.name} cannot be read as text ({error}). Save it as CSV UTF-8, Excel or "
+            "Parquet, or name its encoding with --encoding or data.encoding (for a batch, scoring.encoding)."
+        ) from error
+
+
+def _top_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
+    """The first records, and the offset in `text` at which each ends."""
+    stream = io.StringIO(text, newline="")
+    lines = (line.strip(" \r\n") + "\n" for line in iter(stream.readline, ""))
+    rows, ends = [], []
+    try:
+        for row in islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), TOP_ROWS):
+            is_remark = re.match(rf"sep=|{_FENCE}", separator.join(row))
+            rows.append([] if is_remark else row)
+            ends.append(stream.tell())
+    except csv.Error as error:
+        raise InputError(
+            f"Row {len(rows) + 1} cannot be read ({error}). Look for a quotation mark that is "
+            "never closed."
+        ) from error
+    return rows, ends
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+    """The commonest number of cells in a row, the widest on a tie, and how many rows have it."""
+    widths = Counter(len(row) for row in rows if "".join(row).strip())
+    return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+
+
+def _find_separator(text: str) -> str:
+    """The separator that cuts the most rows into the same, large number of cells."""
+    shapes = {}
+    for separator in SEPARATORS + " ":
+        rows = [row for row in _top_rows(text, separator)[0] if "".join(row).strip()]
+        width, count = _usual_width([row for row in rows if len(row) > 1])
+        if count > 0.3 * len(rows) and not (separator == " " and shapes):
+            shapes[separator] = width, count
+    widest = max((width for width, _ in shapes.values()), default=0)
+    wide = [separator for separator, (width, _) in shapes.items() if width > widest / 2]
+    return max(wide, key=lambda separator: shapes[separator][1], default=",")
+
+
+def _without_spaces(text: str, separator: str) -> str:
+    """Arrow takes a space after a separator literally, so such files are rewritten first."""
+    lines = (line.strip(" \r\n") + "\n" for line in io.StringIO(text, newline=""))
+    rewritten = io.StringIO()
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    csv.writer(rewritten, delimiter=separator).writerows(rows)
+    return rewritten.getvalue()
+
+
+def _parse(content: bytes, separator: str, width: int, name: str) -> pd.DataFrame:
+    names = [str(position) for position in range(width)]
+    ragged: list[arrow_csv.InvalidRow] = []
+
+    def on_ragged_row(row: arrow_csv.InvalidRow) -> str:
+        if row.text.strip(f' \t"\0\x1a{separator}') in ("", _FENCE):
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(content or b"\n"),
+            arrow_csv.ReadOptions(column_names=names, block_size=1 << 24, use_threads=False),
+            arrow_csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid as error:
+        if not ragged:
+            raise InputError(f"{name} cannot be read as a table: {error}.") from error
+        row = ragged[0]
+        raise InputError(
+            f"Data row {row.number} of {name} ('{row.text[:60]}') has {row.actual_columns} cells "
+            f"where the table has {width}. Mend or remove it, and quote values that contain "
+            f"'{separator}'."
+        ) from error
+    last = table[-1][-1].as_py() if len(table) else ""
+    if "\n" in last.rstrip() and not content.rstrip().endswith(b'"'):
+        raise InputError(
+            f"A quotation mark in data row {len(table)} of {name} is never closed, so the rows "
+            "after it would be lost. Close or remove it."
+        )
+    return table.to_pandas()
