@@ -1,0 +1,149 @@
+"""Dividing rows so that groups stay whole and the past never learns from the future."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from sklearn import model_selection
+
+from bakeoff.errors import InputError
+
+_PLACED_ONE_BY_ONE = 200  # the largest groups; the rest are small enough to be cut into runs
+_ATTEMPTS = 25
+
+
+class Fold(NamedTuple):
+    train: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True)
+class Strata:
+    """What a split has to respect: each row's outcome, and its group and time where there are any."""
+
+    y: np.ndarray
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray) -> "Strata":
+        groups, times = (None if part is None else part[rows] for part in (self.groups, self.times))
+        return Strata(self.y[rows], groups, times)
+
+    def has_both_classes(self, fold: Fold) -> bool:
+        return all(0 < self.y[side].sum() < len(side) for side in fold)
+
+
+def hold_out(strata: Strata, share: float, *, seed: int, stratify: bool = True) -> Fold:
+    """Set `share` of the rows aside. Both sides come back in file order."""
+    if strata.times is not None:
+        cut = _cuts(strata.times, [1 - share])
+        return _around(strata, cut[0], np.inf) if len(cut) else Fold(np.arange(0), np.arange(0))
+    if strata.groups is not None:
+        return _group_folds(strata, np.array([share, 1 - share]), np.random.default_rng(seed))[0]
+    train, test = model_selection.train_test_split(
+        np.arange(len(strata.y)),
+        test_size=share,
+        stratify=strata.y if stratify else None,
+        random_state=seed,
+    )
+    return Fold(np.sort(train), np.sort(test))
+
+
+def make_folds(
+    strata: Strata, folds: int, *, repeats: int = 1, seed: int, stratify: bool = True
+) -> list[Fold]:
+    """Folds with both classes on both sides, or a refusal that gives the counts.
+
+    In time order they are not repeated: each trains on all that came before its block of rows.
+    """
+    events, others = int(strata.y.sum()), int((1 - strata.y).sum())
+    made = (
+        list(_folds(strata, folds, repeats, seed, stratify)) if min(events, others) >= folds else []
+    )
+    if made and all(strata.has_both_classes(fold) for fold in made):
+        return made
+    remedy = "Use more rows, or fewer folds (selection.outer_folds, selection.inner_folds)."
+    where = ""
+    if strata.groups is not None:
+        where = f" in {len(np.unique(strata.groups)):,} groups"
+        remedy += " If rows of a group may be parted, set data.group: false."
+    if strata.times is not None:
+        where += f" at {len(np.unique(strata.times)):,} points in time (data.time)"
+    raise InputError(
+        f"{events:,} events and {others:,} other rows{where} cannot be cut into {folds} folds "
+        f"that each train and test on both. {remedy}"
+    )
+
+
+def _folds(strata: Strata, folds: int, repeats: int, seed: int, stratify: bool) -> Iterator[Fold]:
+    if strata.times is not None:
+        # The first fold trains on two fifths of the rows: less would say little about the rest.
+        cuts = _cuts(strata.times, np.linspace(0.4, 1, folds + 1)[:-1].tolist())
+        for start, end in zip(cuts, [*cuts[1:], np.inf], strict=False):
+            yield _around(strata, start, end)
+    elif strata.groups is not None:
+        rng = np.random.default_rng(seed)
+        for _ in range(repeats):
+            yield from _group_folds(strata, np.full(folds, 1 / folds), rng)
+    else:
+        kind = (
+            model_selection.RepeatedStratifiedKFold if stratify else model_selection.RepeatedKFold
+        )
+        splitter = kind(n_splits=folds, n_repeats=repeats, random_state=seed)
+        yield from map(Fold._make, splitter.split(strata.y, strata.y))
+
+
+def _cuts(times: np.ndarray, shares: list[float]) -> np.ndarray:
+    """The moments before which about those shares of rows lie. Rows of one moment stay together."""
+    moments, counts = np.unique(times, return_counts=True)
+    before = np.cumsum(counts)[:-1] / len(times)
+    if not len(before):
+        return before
+    return moments[np.unique([np.abs(before - share).argmin() + 1 for share in shares])]
+
+
+def _around(strata: Strata, start: float, end: float) -> Fold:
+    """Test on one period. Earlier rows train, unless their group returns in that period."""
+    assert strata.times is not None
+    test, train = (strata.times >= start) & (strata.times < end), strata.times < start
+    if strata.groups is not None:
+        train &= ~np.isin(strata.groups, strata.groups[test])
+    return Fold(np.flatnonzero(train), np.flatnonzero(test))
+
+
+def _group_folds(strata: Strata, shares: np.ndarray, rng: np.random.Generator) -> list[Fold]:
+    """One fold per share. A few uneven groups can need several deals to put both classes in each."""
+    assert strata.groups is not None
+    group = np.unique(strata.groups, return_inverse=True)[1]
+    counts = np.column_stack([np.bincount(group, strata.y), np.bincount(group, 1 - strata.y)])
+    for attempt in range(_ATTEMPTS):
+        part = _deal(counts, shares, rng, shuffle=0.5 + attempt)[group]
+        folds = [
+            Fold(np.flatnonzero(part != k), np.flatnonzero(part == k)) for k in range(len(shares))
+        ]
+        if all(strata.has_both_classes(fold) for fold in folds):
+            break
+    return folds
+
+
+def _deal(
+    counts: np.ndarray, shares: np.ndarray, rng: np.random.Generator, shuffle: float
+) -> np.ndarray:
+    """A part for each group, such that each part gets its share of events and of other rows."""
+    load = counts / np.maximum(counts.sum(axis=0), 1)
+    order = np.argsort(-load.sum(axis=1) * rng.lognormal(0, shuffle, len(load)))
+    part = np.empty(len(load), dtype=int)
+    held = np.zeros((len(shares), 2))
+    for group in order[:_PLACED_ONE_BY_ONE]:
+        crowding = (held + load[group] / 2) @ load[group] / shares
+        part[group] = np.argmin(crowding * (1 + 1e-9 * rng.random(len(shares))))
+        held[part[group]] += load[group]
+    rest = rng.permutation(order[_PLACED_ONE_BY_ONE:])
+    for kind, members in enumerate((rest[load[rest, 0] > 0], rest[load[rest, 0] == 0])):
+        sizes = load[members, kind]
+        room = np.maximum(shares - held[:, kind], 1e-12)
+        bounds = np.cumsum(room / room.sum())[:-1] * sizes.sum()
+        part[members] = np.searchsorted(bounds, np.cumsum(sizes) - sizes / 2)
+        np.add.at(held, part[members], load[members])
+    return part

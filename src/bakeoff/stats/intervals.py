@@ -1,0 +1,92 @@
+"""95% intervals: a bootstrap over rows or whole groups, and closed forms for means and shares."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from scipy import special
+
+from bakeoff.stats.metrics import ratio
+
+Z = 1.959964
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    @property
+    def error(self) -> float:
+        """The standard error that the interval implies."""
+        return (self.high - self.low) / (2 * Z)
+
+
+class Draws(NamedTuple):
+    """A figure on the rows themselves and on each resample. Differences of two are paired."""
+
+    value: float
+    resampled: np.ndarray
+    units: int
+
+    def minus(self, other: "Draws") -> "Draws":
+        return Draws(self.value - other.value, self.resampled - other.resampled, self.units)
+
+    def estimate(self) -> Estimate:
+        """The percentile interval, widened as Student's t is where the units are few."""
+        finite = self.resampled[np.isfinite(self.resampled)]
+        if not len(finite) or self.units < 2:
+            return Estimate(self.value, np.nan, np.nan)
+        reach = special.stdtrit(self.units - 1, 0.975) * np.sqrt(self.units / (self.units - 1))
+        tail = special.ndtr(-reach)
+        return Estimate(self.value, *np.quantile(finite, [tail, 1 - tail]).tolist())
+
+
+def bootstrap(
+    figures: Callable[[np.ndarray], Mapping[Key, np.ndarray]],
+    rows: int,
+    groups: np.ndarray | None = None,
+    *,
+    seed: int = 0,
+    resamples: int = 1000,
+) -> dict[Key, Draws]:
+    """Evaluate `figures(weights)` on the same resamples; `weights` is resamples by rows.
+
+    With `groups`, whole groups are drawn. Large tables get fewer resamples, never under 200.
+    """
+    unit = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+    units = int(unit.max()) + 1
+    resamples = min(resamples, max(200, 10_000_000 // rows))
+    block = max(1, 2_000_000 // rows)
+    rng = np.random.default_rng(seed)
+    parts = [figures(np.ones((1, rows), dtype=np.float32))]
+    for start in range(0, resamples, block):
+        drawn = rng.integers(units, size=(min(block, resamples - start), units))
+        counts = np.array([np.bincount(draw, minlength=units) for draw in drawn], dtype=np.float32)
+        parts.append(figures(counts if groups is None else counts[:, unit]))
+    joined = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    return {key: Draws(float(values[0]), values[1:], units) for key, values in joined.items()}
+
+
+def weighted_means(values: Mapping[Key, np.ndarray], weights: np.ndarray) -> dict[Key, np.ndarray]:
+    """The mean of each array of per-row values, in each resample."""
+    sums = weights @ np.column_stack([np.ones(weights.shape[1]), *values.values()])
+    return {key: ratio(sums[:, k], sums[:, 0]) for k, key in enumerate(values, start=1)}
+
+
+def mean_estimate(values: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
+    """A mean with its normal interval; rows of one group count as one piece of evidence."""
+    mean = float(values.mean())
+    spread = values - mean
+    if groups is not None:
+        spread = np.bincount(groups, spread)[np.bincount(groups) > 0]
+    error = np.sqrt(spread @ spread * len(spread) / max(len(spread) - 1, 1)) / len(values)
+    return Estimate(mean, mean - Z * float(error), mean + Z * float(error))
+
+
+def wilson(events: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bounds of a share."""
+    centre = (events + Z**2 / 2) / (rows + Z**2)
+    reach = Z * np.sqrt(events * (rows - events) / np.maximum(rows, 1) + Z**2 / 4) / (rows + Z**2)
+    return np.maximum(centre - reach, 0), np.minimum(centre + reach, 1)

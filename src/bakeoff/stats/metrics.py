@@ -1,0 +1,102 @@
+"""Scores of predicted risks against 0/1 outcomes, plain or under row weights."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+EPSILON = 1e-12
+
+
+class Ranking:
+    """Rows sorted once, riskiest first, for every figure that depends on their order.
+
+    `weights` has a row for each resample and a column for each row of data; None weighs all alike.
+    """
+
+    def __init__(self, y: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None) -> None:
+        order = np.argsort(-score)
+        ranked = score[order]
+        ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
+        # Only the cuts on either side of an event matter; the rest lie on straight stretches.
+        rises = np.diff(np.cumsum(y[order])[ends], prepend=0) > 0
+        ends = ends[rises | np.append(rises[1:], True)]
+        starts = np.append(0, ends[:-1] + 1)
+        sorted_weights = np.ones((1, len(y))) if weights is None else weights[:, order]
+        self.cuts = ranked[ends]
+        self.new_rows = np.add.reduceat(sorted_weights, starts, axis=1, dtype=float)
+        self.new_events = np.add.reduceat(sorted_weights * y[order], starts, axis=1, dtype=float)
+        self.rows = self.new_rows.cumsum(axis=1)
+        self.events = self.new_events.cumsum(axis=1)
+
+    def roc_auc(self) -> np.ndarray:
+        events, others = self.events[:, -1], self.rows[:, -1] - self.events[:, -1]
+        pairs = (self.new_rows - self.new_events) * (self.events - self.new_events / 2)
+        return ratio(pairs.sum(axis=1), events * others)
+
+    def average_precision(self) -> np.ndarray:
+        precision = self.events / np.maximum(self.rows, EPSILON)
+        return ratio((self.new_events * precision).sum(axis=1), self.events[:, -1])
+
+    def capture(self, share: float) -> np.ndarray:
+        """The share of events among the riskiest `share` of rows; a tie at the cut is prorated."""
+        room = share * self.rows[:, -1:] - (self.rows - self.new_rows)
+        taken = np.clip(room / np.maximum(self.new_rows, EPSILON), 0, 1)
+        return ratio((taken * self.new_events).sum(axis=1), self.events[:, -1])
+
+
+def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:
+    """`top / bottom`, and NaN where there is nothing to divide by."""
+    return np.divide(top, np.where(np.equal(bottom, 0), np.nan, bottom))
+
+
+def log_losses(y: np.ndarray, risk: np.ndarray) -> np.ndarray:
+    return -np.log(np.maximum(np.where(y == 1, risk, 1 - risk), EPSILON))
+
+
+def roc_auc(y: np.ndarray, risk: np.ndarray) -> float:
+    return float(Ranking(y, risk).roc_auc()[0])
+
+
+def average_precision(y: np.ndarray, risk: np.ndarray) -> float:
+    return float(Ranking(y, risk).average_precision()[0])
+
+
+def log_loss(y: np.ndarray, risk: np.ndarray) -> float:
+    return float(log_losses(y, risk).mean())
+
+
+def brier(y: np.ndarray, risk: np.ndarray) -> float:
+    return float(np.mean((risk - y) ** 2))
+
+
+def recall(y: np.ndarray, risk: np.ndarray) -> float:
+    return float(np.mean(risk[y == 1] > 0.5))
+
+
+def accuracy(y: np.ndarray, risk: np.ndarray) -> float:
+    return float(np.mean((risk > 0.5) == y))
+
+
+class Metric(NamedTuple):
+    title: str
+    sign: int  # 1 where more is better, -1 where less is
+    compute: Callable[[np.ndarray, np.ndarray], float]
+
+
+METRICS = {
+    "roc_auc": Metric("ROC AUC", 1, roc_auc),
+    "average_precision": Metric("average precision", 1, average_precision),
+    "log_loss": Metric("log loss", -1, log_loss),
+    "brier": Metric("Brier score", -1, brier),
+    "recall": Metric("recall at 0.5", 1, recall),
+    "accuracy": Metric("accuracy at 0.5", 1, accuracy),
+}
+
+
+def metric_title(name: str) -> str:
+    return METRICS[name].title if name in METRICS else "profit per 1,000 rows"
+
+
+def metric_sign(name: str) -> int:
+    return METRICS[name].sign if name in METRICS else 1
