@@ -1,0 +1,1 @@
+"""Model families, their shared encodings, calibration and per-row explanations."""

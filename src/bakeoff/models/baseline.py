@@ -1,0 +1,24 @@
+"""No model: every row gets the training rows' event rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+
+from bakeoff.models.encoding import Encoded
+from bakeoff.models.family import Family, Setting
+
+
+@dataclass(frozen=True)
+class Constant:
+    score: float
+
+    def scores(self, rows: Encoded) -> np.ndarray:
+        return np.full(len(rows), self.score)
+
+
+def fit(train: Encoded, setting: Setting) -> Constant:
+    return Constant(float(logit(train.y.mean())))
+
+
+BASELINE = Family("the no-model baseline", 0, fit, explainability=1, blends=False)

@@ -1,0 +1,107 @@
+"""Gradient-boosted trees by XGBoost. The number of rounds is learnt in the inner folds."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import xgboost
+
+from bakeoff.models.booster import Trees, start_booster
+from bakeoff.models.encoding import Encoded
+from bakeoff.models.family import Family, Setting, Trial, positive, runs
+from bakeoff.stats.logistic import logistic_loss
+
+LOOK_EVERY = 5  # rounds between looks at the validation rows
+_OURS = ("n_estimators", "early_stopping_rounds", "class_weight", "refine", "rounds")
+
+
+class Boosted(Trees):
+    def scores(self, rows: Encoded) -> np.ndarray:
+        return self.margins(rows)
+
+    def contributions(self, rows: Encoded) -> np.ndarray:
+        return self.shares(rows, exact=True)
+
+
+def _start(
+    train: Encoded, setting: Setting, watched: xgboost.DMatrix | None = None
+) -> tuple[xgboost.Booster, xgboost.DMatrix]:
+    options = {name: value for name, value in setting.items() if name not in _OURS}
+    return start_booster(train, setting, options | {"objective": "binary:logistic"}, watched)
+
+
+def fit(train: Encoded, setting: Setting) -> Boosted:
+    booster, matrix = _start(train, setting)
+    for round_ in range(setting.get("rounds") or int(positive(setting, "n_estimators"))):
+        booster.update(matrix, round_)
+    return Boosted.of(booster)
+
+
+def watch(
+    train: Encoded, valid: np.ndarray, setting: Setting, looks: Sequence[int]
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Grow one model, yielding its scores on the ordinal rows `valid` after each of `looks` rounds."""
+    watched = xgboost.DMatrix(valid, nthread=1)
+    booster, matrix = _start(train, setting, watched)
+    for done, look in zip([0, *looks], looks, strict=False):
+        for round_ in range(done, look):
+            booster.update(matrix, round_)
+        yield (
+            look,
+            booster.predict(watched, output_margin=True, validate_features=False).astype(float),
+        )
+
+
+def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setting]) -> list[Trial]:
+    """Settings that differ only in `n_estimators` are prefixes of one model."""
+    trials = {}
+    for run in runs(settings, "n_estimators"):
+        limits = {k: int(positive(settings[k], "n_estimators")) for k in run}
+        patience = settings[run[0]]["early_stopping_rounds"]
+        regular = range(LOOK_EVERY, max(limits.values()), LOOK_EVERY) if patience else ()
+        looks = sorted({*limits.values(), *regular})
+        best_loss, best_round = np.inf, 0
+        for look, scores in watch(train, valid.ordinal, settings[run[0]], looks):
+            loss = logistic_loss(y, scores)[0].mean()
+            if loss < best_loss or not patience:
+                best_loss, best_round = loss, look
+                trials |= {k: Trial(scores, {"rounds": look}) for k in run if look <= limits[k]}
+            elif look - best_round >= patience:
+                break
+    return [trials[k] for k in range(len(settings))]
+
+
+def final(setting: Setting, growth: float) -> Setting:
+    """The model that ships takes smaller steps, and more of them the more rows it has."""
+    if not setting["early_stopping_rounds"]:
+        return setting
+    rounds = round(setting["rounds"] * setting["refine"] * growth**0.3)
+    return setting | {
+        "learning_rate": setting["learning_rate"] / setting["refine"],
+        "rounds": min(rounds, setting["n_estimators"] * setting["refine"]),
+    }
+
+
+XGBOOST = Family(
+    "gradient-boosted trees (XGBoost)",
+    40,
+    fit,
+    {
+        "max_depth": [2, 4],
+        "learning_rate": [0.2],
+        "n_estimators": [600],
+        "early_stopping_rounds": [15],
+        "subsample": [0.8],
+        "colsample_bytree": [0.6],
+        "reg_lambda": [5],
+        "max_bin": [64],
+        "class_weight": [None],
+        "refine": [3],
+    },
+    other_settings=(
+        *("min_child_weight", "gamma", "reg_alpha", "scale_pos_weight", "max_delta_step"),
+        *("colsample_bylevel", "colsample_bynode", "max_leaves", "grow_policy"),
+    ),
+    path=path,
+    final=final,
+    explainability=0.5,
+)

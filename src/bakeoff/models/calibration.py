@@ -1,0 +1,71 @@
+"""Turning scores into probabilities without changing their order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from bakeoff.stats.intervals import mean_estimate
+from bakeoff.stats.logistic import fit_non_negative
+from bakeoff.stats.metrics import log_losses
+
+METHODS = ("none", "sigmoid", "monotone")
+MIN_SLOPE = 0.02  # no stretch is flat, so no two rows become tied
+EVIDENCE = 2.0  # standard errors by which a more flexible map has to win
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A rising, piecewise-linear map of log-odds."""
+
+    method: str
+    intercept: float
+    knots: np.ndarray
+    slopes: np.ndarray  # one more than there are knots
+
+    def risk(self, scores: np.ndarray) -> np.ndarray:
+        if self.method == "none":
+            return expit(scores)
+        return expit(self.intercept + _ramps(scores, self.knots) @ self.slopes)
+
+
+def _ramps(scores: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """The score cut into a piece for each stretch between knots; the pieces add up to it."""
+    low, high = np.append(-np.inf, knots), np.append(knots, np.inf)
+    return np.clip(scores[:, None], low, high) - np.append(0, knots)
+
+
+def fit_calibration(method: str, scores: np.ndarray, y: np.ndarray) -> Calibration:
+    if method == "none":
+        return Calibration(method, 0.0, np.zeros(0), np.ones(1))
+    # Knots follow the events as much as the rows, since that is where decisions are made.
+    places = np.append(
+        np.quantile(scores, [0.2, 0.5]), np.quantile(scores[y == 1], [0.25, 0.5, 0.8])
+    )
+    knots = np.unique(places) if method == "monotone" else np.zeros(0)
+    intercept, slopes = fit_non_negative(_ramps(scores, knots), y, prior=np.ones(len(knots) + 1))
+    return Calibration(method, intercept, knots, np.maximum(slopes, MIN_SLOPE))
+
+
+def choose_calibration(
+    scores: np.ndarray, y: np.ndarray, fold: np.ndarray, groups: np.ndarray | None, method: str
+) -> tuple[Calibration, np.ndarray, dict[str, float]]:
+    """Fit a map to out-of-fold scores. With `auto`, the simplest that no other clearly beats.
+
+    Returns the map, each row's risk under a map fitted without its fold, and each method's log loss.
+    """
+    risks = {name: expit(scores) for name in METHODS}
+    for name in METHODS[1:]:
+        for held in (fold == k for k in np.unique(fold)):
+            if not held.all():
+                risks[name][held] = fit_calibration(name, scores[~held], y[~held]).risk(
+                    scores[held]
+                )
+    losses = {name: log_losses(y, risk) for name, risk in risks.items()}
+    if method == "auto":
+        method = "none"
+        for rival in METHODS[1:]:
+            gain = mean_estimate(losses[method] - losses[rival], groups)
+            method = rival if gain.value > EVIDENCE * gain.error else method
+    mean_losses = {name: float(loss.mean()) for name, loss in losses.items()}
+    return fit_calibration(method, scores, y), risks[method], mean_losses

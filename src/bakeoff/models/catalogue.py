@@ -1,0 +1,110 @@
+"""The table of families, and the candidates that a client's settings make of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+from typing import Any
+
+from bakeoff.errors import InputError, listed, suggestion
+from bakeoff.models import estimator
+from bakeoff.models.baseline import BASELINE
+from bakeoff.models.boosting import XGBOOST
+from bakeoff.models.catboost import CATBOOST
+from bakeoff.models.family import Family, Setting, expand
+from bakeoff.models.forest import RANDOM_FOREST
+from bakeoff.models.knn import KNN
+from bakeoff.models.lightgbm import LIGHTGBM
+from bakeoff.models.linear import LOGISTIC_L1, LOGISTIC_L2
+from bakeoff.models.spline import SPLINE_LOGISTIC
+from bakeoff.models.svm import SVM
+from bakeoff.models.tree import TREE
+from bakeoff.parameters import Estimator, Selection
+
+# A function stands for a family whose library is slow to import.
+FAMILIES: dict[str, Family | Callable[[], Family]] = {
+    "baseline": BASELINE,
+    "logistic_l2": LOGISTIC_L2,
+    "logistic_l1": LOGISTIC_L1,
+    "spline_logistic": SPLINE_LOGISTIC,
+    "tree": TREE,
+    "knn": KNN,
+    "svm": SVM,
+    "random_forest": RANDOM_FOREST,
+    "xgboost": XGBOOST,
+    "extra_trees": estimator.extra_trees,
+    "hist_gradient_boosting": estimator.hist_gradient_boosting,
+    "mlp": estimator.mlp,
+    "lightgbm": LIGHTGBM,
+    "catboost": CATBOOST,
+}
+BLEND = "blend"
+QUICK = ("baseline", "logistic_l2", "spline_logistic", "svm", "random_forest", "xgboost", BLEND)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A family with the settings to try: plain data, so that it can be hashed and sent away."""
+
+    name: str
+    settings: tuple[Setting, ...]
+    own: Estimator | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "family"}
+
+    @cached_property
+    def family(self) -> Family:
+        return _family(self.name, self.own)
+
+
+def _family(name: str, own: Estimator | None) -> Family:
+    if own is not None:
+        return estimator.estimator_family(own, f"the estimator {name}")
+    family = FAMILIES[name]
+    return family if isinstance(family, Family) else family()
+
+
+def candidate_names(selection: Selection) -> list[str]:
+    """The baseline always runs, as does every estimator that the client defines."""
+    by_default = selection.candidates == Selection().candidates
+    names = QUICK if selection.effort == "quick" and by_default else selection.candidates
+    return list(dict.fromkeys(["baseline", *names, *selection.estimators]))
+
+
+def make_candidates(selection: Selection) -> list[Candidate]:
+    """Every candidate but the blend, which is made of the others."""
+    if taken := [name for name in selection.estimators if name in (*FAMILIES, BLEND)]:
+        raise InputError(f"selection.estimators: {listed(taken)} is built in. Choose another name.")
+    known = [*FAMILIES, *selection.estimators]
+    for setting, names, allowed in (
+        ("candidates", selection.candidates, [*known, BLEND]),
+        ("grids", selection.grids, known),
+    ):
+        for name in (name for name in names if name not in allowed):
+            hint = suggestion(name, allowed) or f" The families are {listed(allowed, 20)}."
+            raise InputError(f"selection.{setting} names '{name}', which is no family.{hint}")
+
+    names = candidate_names(selection)
+    candidates = [_candidate(name, selection) for name in names if name != BLEND]
+    if len(candidates) < (3 if BLEND in names else 2):
+        raise InputError(
+            "selection.candidates needs a family besides the baseline, and two to make a blend."
+        )
+    return candidates
+
+
+def _candidate(name: str, selection: Selection) -> Candidate:
+    own = selection.estimators.get(name)
+    family = _family(name, own)
+    if family.needs and find_spec(family.needs) is None:
+        raise InputError(
+            f"The family '{name}' needs an extra: in bakeoff's folder, run "
+            f'pip install ".[{family.needs}]", or take it out of selection.candidates.'
+        )
+    grid = {**family.grid, **selection.grids.get(name, {})}
+    allowed = [*family.other_settings, *(() if own else family.grid)]
+    for key in (key for key in grid if key not in allowed):
+        hint = suggestion(key, allowed) or f" It has {listed(sorted(set(allowed)), 30)}."
+        raise InputError(f"The grid of '{name}' names '{key}', a setting it does not have.{hint}")
+    return Candidate(name, tuple(expand(grid)), own)

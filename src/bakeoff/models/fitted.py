@@ -1,0 +1,68 @@
+"""A fitted model: one encoder, one or several weighted predictors, and a calibration."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bakeoff.models.calibration import Calibration
+from bakeoff.models.encoding import Encoded, Encoder
+from bakeoff.models.family import Predictor
+
+BLOCK_CELLS = 1_000_000  # rows are encoded a block at a time, which bounds memory
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    weight: float
+    predictor: Predictor
+
+
+@dataclass(frozen=True)
+class Fitted:
+    name: str
+    encoder: Encoder
+    members: tuple[Member, ...]
+    intercept: float
+    calibration: Calibration
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        """Log-odds before calibration, for rows of the feature matrix."""
+        return self.intercept + self._weighted(X, lambda predictor, rows: predictor.scores(rows))
+
+    def risk(self, X: np.ndarray) -> np.ndarray:
+        return self.calibration.risk(self.scores(X))
+
+    def contributions(self, X: np.ndarray) -> np.ndarray:
+        """Each feature's part in each row's score, in log-odds, measured from a typical row.
+
+        For linear, spline and boosted models they add up to the score less one constant.
+        """
+        return self._weighted(X, _contributions)
+
+    def _weighted(
+        self, X: np.ndarray, part: Callable[[Predictor, Encoded], np.ndarray]
+    ) -> np.ndarray:
+        size = max(BLOCK_CELLS // X.shape[1], 1)
+        blocks = (
+            Encoded(self.encoder, X[start : start + size]) for start in range(0, len(X), size)
+        )
+        return np.concatenate(
+            [sum(m.weight * part(m.predictor, rows) for m in self.members) for rows in blocks]
+        )
+
+
+def _contributions(predictor: Predictor, rows: Encoded) -> np.ndarray:
+    """The predictor's own split, or else how far the score moves when a feature is made typical."""
+    if hasattr(predictor, "contributions"):
+        return predictor.contributions(rows)
+    scores, parts = predictor.scores(rows), np.empty(rows.X.shape)
+    # The encoder turns an unseen category into the average one.
+    typical = rows.encoder.median.copy()
+    typical[rows.encoder.categories] = -1
+    for feature, value in enumerate(typical):
+        X = rows.X.copy()
+        X[:, feature] = value
+        parts[:, feature] = scores - predictor.scores(Encoded(rows.encoder, X))
+    return parts

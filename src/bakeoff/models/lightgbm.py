@@ -1,0 +1,63 @@
+"""Gradient-boosted trees by LightGBM, an extra."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bakeoff.models.encoding import Encoded
+from bakeoff.models.family import Family, Setting, prefix_path
+
+
+@dataclass(frozen=True)
+class LightTrees:
+    stored: str
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"stored": self.stored}
+
+    @cached_property
+    def booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.stored)
+
+    def scores(self, rows: Encoded, rounds: int = 0) -> np.ndarray:
+        return self.booster.predict(
+            rows.ordinal, raw_score=True, num_iteration=rounds, num_threads=1
+        )
+
+    def contributions(self, rows: Encoded) -> np.ndarray:
+        return self.booster.predict(rows.ordinal, pred_contrib=True)[:, :-1]
+
+
+def fit(train: Encoded, setting: Setting) -> LightTrees:
+    import lightgbm
+
+    options = dict(
+        setting, objective="binary", num_threads=1, seed=0, verbose=-1, force_row_wise=True
+    )
+    rows = lightgbm.Dataset(
+        train.ordinal, train.y, weight=train.weights(options.pop("class_weight"))
+    )
+    rounds = options.pop("n_estimators")
+    return LightTrees(lightgbm.train(options, rows, rounds).model_to_string())
+
+
+LIGHTGBM = Family(
+    "gradient-boosted trees (LightGBM)",
+    42,
+    fit,
+    {
+        "num_leaves": [4, 16],
+        "n_estimators": [50, 100, 200, 400],
+        "learning_rate": [0.06],
+        "colsample_bytree": [0.6],
+        "class_weight": [None],
+    },
+    other_settings=("max_depth", "min_child_samples", "reg_alpha", "reg_lambda", "max_bin"),
+    path=prefix_path(fit),
+    explainability=0.5,
+    needs="lightgbm",
+)
