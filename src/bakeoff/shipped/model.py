@@ -1,0 +1,217 @@
+"""The shipped model: raw rows in, probabilities and decisions out."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from bakeoff.economics import Amounts, Policy, best_first, money
+from bakeoff.errors import InputError, listed
+from bakeoff.models.fitted import Fitted
+from bakeoff.shipped.profile import Profile
+from bakeoff.shipped.reasons import give_reasons
+from bakeoff.stats.performance import TOP_SHARE
+from bakeoff.tables.cells import Cells
+from bakeoff.tables.layout import Layout, hash_rows
+from bakeoff.tables.schema import UNSEEN, pick_columns
+from bakeoff.tables.words import match_column
+
+logger = logging.getLogger(__name__)
+Rows = pd.DataFrame | Mapping[str, Any] | np.ndarray
+EXPLAIN_ALL_ROWS = 20_000  # in a larger batch only the rows to act on get reasons
+_FEW_ROWS = 8  # up to here plain lists are faster than pandas
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that `model.skops` holds."""
+
+    layout: Layout
+    fitted: Fitted
+    policy: Policy | None
+    profiles: tuple[Profile, ...]  # one for each feature
+    score_profile: Profile
+    provenance: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A batch's decisions, and what monitoring needs to know of it. Arrays are in file order."""
+
+    actions: pd.DataFrame
+    order: np.ndarray  # the position in the batch of each row of `actions`
+    X: np.ndarray
+    amounts: Amounts | None
+    checksum: int
+    issues: dict[str, dict[str, int]]  # by kind, then by column
+
+    def notes(self, model: "Model") -> list[str]:
+        """The counts of odd cells, then what was decided, for a terminal."""
+        lines = [
+            f"{kind.capitalize()}: " + ", ".join(f"{n:,} in '{name}'" for name, n in counts.items())
+            for kind, counts in self.issues.items()
+            if counts
+        ]
+        line = f"Scored {len(self.actions):,} rows with version {model.provenance['version']}"
+        if model.policy is None:
+            return [*lines, f"{line}, riskiest first. It has no economics, so no actions."]
+        acted = self.actions[self.actions["act"] == 1]
+        gain = money(acted["expected_gain"].sum(), model.policy.currency)
+        return [*lines, f"{line}: act on {len(acted):,}, for an expected gain of {gain}."]
+
+
+class Model(ClassifierMixin, BaseEstimator):
+    """A frozen classifier. `rows` is a DataFrame, or a dict for one record."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.contents = contents
+        self.classes_ = np.array([0, 1])
+        self.feature_names_in_ = np.array(contents.layout.inputs, dtype=object)
+        self.n_features_in_ = len(self.feature_names_in_)
+        self._inputs = contents.layout.schema.only(contents.layout.inputs)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"<bakeoff model {self.contents.fitted.name}, version {self.provenance['version']}>"
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def fit(self, rows: Rows, y: Any = None) -> Self:
+        """Does nothing, like scikit-learn's FrozenEstimator: a shipped model never retrains."""
+        return self
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return self.contents.provenance
+
+    @property
+    def policy(self) -> Policy | None:
+        return self.contents.policy
+
+    def predict_proba(self, rows: Rows) -> np.ndarray:
+        """A row per row; column 1 is the risk of the event."""
+        risk = self.contents.fitted.risk(self._matrix(rows))
+        return np.column_stack([1 - risk, risk])
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        """1 where the policy acts; with no policy, where the risk is above 0.5."""
+        if self.policy is None:
+            return (self.predict_proba(rows)[:, 1] > 0.5).astype(int)
+        typed = self.contents.layout.schema.read(self._table(rows)).values
+        risk = self.contents.fitted.risk(self.contents.layout.matrix(typed))
+        return self._act(rows, risk, self.policy.amounts(typed)).astype(int)
+
+    def contributions(self, rows: Rows) -> pd.DataFrame:
+        """Each feature's part in each row's log-odds before calibration, from a typical row."""
+        parts = self.contents.fitted.contributions(self._matrix(rows))
+        return pd.DataFrame(parts, columns=[f.name for f in self.contents.layout.features])
+
+    def decide(self, rows: Rows, **options: Any) -> pd.DataFrame:
+        """The columns of `actions.csv`, best first, under the rows' own index.
+
+        `attrs["issues"]` counts unseen, unreadable and out-of-range cells. Options are `assess`'s.
+        """
+        scored = self.assess(rows, **options)
+        scored.actions.attrs["issues"] = scored.issues
+        if isinstance(rows, pd.DataFrame):
+            scored.actions.index = rows.index[scored.order]
+        return scored.actions
+
+    def assess(
+        self,
+        rows: Rows,
+        *,
+        control_share: float = 0,
+        decimal: str | None = None,
+        day_first: bool | None = None,
+    ) -> Scored:
+        """Score a batch. `control_share` of the flagged rows, drawn at random, is left untouched."""
+        layout, table = self.contents.layout, self._table(rows)
+        typed = layout.schema.read(table, decimal=decimal, day_first=day_first)
+        X = layout.matrix(typed.values)
+        risk = self.contents.fitted.risk(X)
+        count = len(risk)
+        if isinstance(rows, Mapping) and layout.id and match_column(layout.id, rows) is None:
+            table = {**table, layout.id: [""]}
+        columns: dict[str, Any] = {layout.id_name: layout.ids(table, np.arange(count))}
+        checksum = int(hash_rows(list(X.T)).sum())
+
+        amounts = None
+        if self.policy is None:
+            order = best_first(risk)
+            flagged = np.isin(np.arange(count), order[: round(TOP_SHARE * count)])
+            empty = {"expected_gain": np.nan, "act": pd.array([None] * count, dtype="Int64")}
+            columns |= {"probability": risk, **empty}
+        else:
+            amounts = self.policy.amounts(typed.values)
+            gain, flagged = amounts.gain(risk), self._act(rows, risk, amounts)
+            order = best_first(gain)
+            drawn = np.random.default_rng(checksum).permutation(np.flatnonzero(flagged))
+            control = np.isin(np.arange(count), drawn[: round(control_share * len(drawn))])
+            columns |= {"probability": risk, "expected_gain": gain}
+            columns["act"] = (flagged & ~control).astype(int)
+            columns |= {"control": control.astype(int)} if control_share else {}
+
+        explained = np.flatnonzero(flagged | (count <= EXPLAIN_ALL_ROWS))
+        cells = pick_columns(table, layout.inputs)
+        reasons = give_reasons(
+            self.contents.fitted, layout, cells, typed.values, explained, flagged
+        )
+        columns |= {f"reason_{k}": texts for k, texts in enumerate(reasons.T, start=1)}
+        actions = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
+        issues = {"unreadable cells": typed.unreadable, **self._strange_values(X)}
+        return Scored(actions, order, X, amounts, checksum, issues)
+
+    def _act(self, rows: Rows, risk: np.ndarray, amounts: Amounts) -> np.ndarray:
+        assert self.policy is not None
+        # Capacity is a limit on a batch, and one record is not one.
+        return (
+            self.policy.pays(risk, amounts)
+            if isinstance(rows, Mapping)
+            else self.policy.act(risk, amounts)
+        )
+
+    def _matrix(self, rows: Rows) -> np.ndarray:
+        typed = self._inputs.read(self._table(rows))
+        if typed.unreadable:
+            logger.warning("Unreadable cells, taken as missing, in %s", listed(typed.unreadable))
+        return self.contents.layout.matrix(typed.values)
+
+    def _table(self, rows: Rows) -> pd.DataFrame | Mapping[str, Cells]:
+        if isinstance(rows, Mapping):
+            if any(isinstance(cell, list | np.ndarray | pd.Series) for cell in rows.values()):
+                raise InputError("A dict is one record. Pass several rows as a DataFrame.")
+            return {name: [cell] for name, cell in rows.items()}
+        if isinstance(rows, np.ndarray) and rows.shape[1:] == (self.n_features_in_,):
+            rows = pd.DataFrame(rows, columns=self.feature_names_in_)
+        if not isinstance(rows, pd.DataFrame) or not len(rows):
+            raise InputError(
+                "Pass a DataFrame with at least one row, a dict for one record, or an array with "
+                f"the columns {listed(self.feature_names_in_)}."
+            )
+        if not rows.columns.is_unique:
+            repeated = rows.columns[rows.columns.duplicated()]
+            raise InputError(f"Two columns are named {listed(repeated)}. Rename one of them.")
+        if len(rows) <= _FEW_ROWS and not rows.attrs:
+            return dict(zip(rows.columns, rows.to_numpy(dtype=object).T.tolist(), strict=True))
+        return rows
+
+    def _strange_values(self, X: np.ndarray) -> dict[str, dict[str, int]]:
+        unseen, outside = {}, {}
+        for feature, profile, values in zip(
+            self.contents.layout.features, self.contents.profiles, X.T, strict=True
+        ):
+            if profile.is_category:
+                unseen[feature.name] = np.count_nonzero(values == UNSEEN)
+            else:
+                outside[feature.name] = np.count_nonzero(
+                    (values < profile.low) | (values > profile.high)
+                )
+        return {
+            kind: {name: int(count) for name, count in counts.items() if count}
+            for kind, counts in (("unseen categories", unseen), ("values out of range", outside))
+        }

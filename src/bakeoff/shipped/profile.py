@@ -1,0 +1,50 @@
+"""How a feature was distributed in training, in a few bands: the reference for monitoring."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bakeoff.models.encoding import level_of
+
+BANDS = 10
+CATEGORIES = 15  # the commonest get a band each; the rest share one
+MISSING, NEW = 0, 1  # the first two bands
+
+
+@dataclass(frozen=True)
+class Profile:
+    cuts: np.ndarray  # a number's band edges, or a category's band for each level
+    is_category: bool
+    counts: np.ndarray
+    low: float = -np.inf
+    high: float = np.inf
+
+    def count(self, values: np.ndarray) -> np.ndarray:
+        return _count(self.cuts, self.is_category, values)
+
+
+def profile(values: np.ndarray, levels: int = 0) -> Profile:
+    """`levels` is the number of categories, 0 for a number."""
+    if not levels:
+        filled = values[~np.isnan(values)]
+        cuts = np.unique(np.quantile(filled, np.linspace(0, 1, BANDS + 1), method="nearest"))
+        # The smallest value gets a band of its own only where it is common, as 0 often is.
+        inner = cuts[int(np.mean(filled == cuts[0]) < 0.05 and len(cuts) > 2) : -1]
+        return Profile(inner, False, _count(inner, False, values), float(cuts[0]), float(cuts[-1]))
+    sizes = np.bincount(level_of(values), minlength=levels + 2)[2:]
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))
+    cuts = np.append(
+        [MISSING, NEW], 2 + np.where(sizes > 1, np.minimum(rank, CATEGORIES), CATEGORIES)
+    )
+    counts = _count(cuts, True, values)
+    # New categories keep turning up as often as categories were seen just once (Good-Turing).
+    once = np.count_nonzero(sizes == 1)
+    counts[[NEW, -1]] += [once, -once]
+    return Profile(cuts, True, counts)
+
+
+def _count(cuts: np.ndarray, is_category: bool, values: np.ndarray) -> np.ndarray:
+    if is_category:
+        return np.bincount(cuts[level_of(values)], minlength=CATEGORIES + 3)
+    bands = np.where(np.isnan(values), MISSING, 2 + np.searchsorted(cuts, values))
+    return np.bincount(bands, minlength=len(cuts) + 3)
