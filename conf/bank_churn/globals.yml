@@ -1,0 +1,1 @@
+origin: Churn_Modelling.csv, the bank churn table on Kaggle

@@ -1,0 +1,1 @@
+origin: BankChurners.csv, the credit card customers table on Kaggle

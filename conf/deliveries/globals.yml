@@ -1,0 +1,1 @@
+demo: deliveries  # writes the synthetic table when it is absent

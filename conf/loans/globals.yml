@@ -1,0 +1,1 @@
+demo: loans  # writes the synthetic table when it is absent

@@ -1,0 +1,155 @@
+"""The `bakeoff` command. Each command imports what it needs, so that `--help` is instant."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import bakeoff
+from bakeoff.errors import InputError
+
+PATH = click.Path(path_type=Path)
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+def reading_options(command: Any) -> Any:
+    for option in (
+        click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
+        click.option(
+            "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."
+        ),
+        click.option(
+            "--header-row", type=click.IntRange(1), help="The header's row, counted from 1."
+        ),
+        click.option("--encoding", help="The file's encoding, such as cp1252."),
+        click.option("--sheet", help="The workbook's sheet."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(bakeoff.__version__)
+def main() -> None:
+    """From a client's table to a tested model and a recommendation. Train with `kedro run`."""
+
+
+@main.command()
+@click.argument("folder", type=PATH)
+def init(folder: Path) -> None:
+    """Make a workspace in FOLDER, with the demo clients."""
+    import shlex
+
+    from bakeoff.workspace import create_workspace
+
+    create_workspace(folder)
+    click.echo(
+        f"Made a workspace. Run the demo with:\n  cd {shlex.quote(str(folder))} && kedro run"
+    )
+
+
+@main.command()
+@click.argument("client")
+@click.option(
+    "--data", "file", type=PATH, required=True, help="CSV or similar text, Excel or Parquet."
+)
+@click.option("--target", help="The outcome column. Without it, the likely ones are listed.")
+@click.option("--positive", multiple=True, help="The target's value for an event. Repeatable.")
+@click.option("--ignore", multiple=True, help="A target value whose rows are left out. Repeatable.")
+@click.option("--id", help="The column that names a row.")
+@click.option("--exclude", multiple=True, help="A column not known at decision time. Repeatable.")
+@click.option("--keep", multiple=True, help="A column to use whatever the audit says. Repeatable.")
+@click.option("--group", help="Rows that share this column stay on one side of every split.")
+@click.option("--time", help="Test on the latest rows by this column.")
+@reading_options
+def new(client: str, file: Path, **data: Any) -> None:
+    """Audit a client's table, and write conf/CLIENT."""
+    from bakeoff.onboarding import create_client
+    from bakeoff.parameters import check_parameters
+    from bakeoff.workspace import find_workspace
+
+    lines = create_client(find_workspace(), client, file, check_parameters({"data": data}))
+    click.echo("\n".join(lines).rstrip())
+    click.echo(
+        f"\nThe file is copied to data/{client}/01_raw. Put the economics in "
+        f"conf/{client}/parameters.yml, then run:\n  kedro run --env {client}"
+    )
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@click.argument("file", type=PATH)
+@click.option("--output", "-o", type=PATH, required=True, help="A .csv or .xlsx file to write.")
+@click.option("--trust", multiple=True, help="A type of your own estimator. Repeatable.")
+@reading_options
+def score(
+    model: Path,
+    file: Path,
+    output: Path,
+    trust: tuple[str, ...],
+    decimal: str | None,
+    day_first: bool | None,
+    **reading: Any,
+) -> None:
+    """Score FILE with MODEL, best first. Needs no workspace, and logs nothing."""
+    from bakeoff.tables.read import read_table
+    from bakeoff.tables.write import write_sheet
+
+    if output.exists() and any(p.exists() and output.samefile(p) for p in (model, file)):
+        raise InputError(f"--output {output} would overwrite an input. Name another file.")
+    if output.suffix.lower() not in (".csv", ".xlsx"):
+        raise InputError(f"--output {output} has to end in .csv or .xlsx.")
+    loaded = bakeoff.load(model, trust=trust)
+    table = read_table(file, wanted=loaded.feature_names_in_.tolist(), **reading)
+    scored = loaded.assess(table, decimal=decimal, day_first=day_first)
+    write_sheet(scored.actions, output)
+    click.echo("\n".join([*table.attrs["notes"], *scored.notes(loaded), f"Actions: {output}"]))
+
+
+@main.command()
+@click.argument("client")
+@click.argument("version", type=int, required=False)
+def promote(client: str, version: int | None) -> None:
+    """Make the latest trained model, or VERSION, the live one."""
+    from bakeoff.shipped.artifact import read_header
+    from bakeoff.workspace import locked
+
+    store = _store(client)
+    with locked(store.folder.parent):
+        version = store.resolve(version)
+        read_header(store.path_of(version))
+        store.promote(version)
+    click.echo(f"Version {version} is live for {client}.")
+
+
+@main.command()
+@click.argument("client")
+def versions(client: str) -> None:
+    """List a client's models."""
+    store = _store(client)
+    index, live = store.index(), store.live()
+    click.echo(f"{'version':<9}{'trained':<12}{'test AUC':<10}champion")
+    for entry in index["versions"]:
+        marks = [
+            mark
+            for mark, n in (("live", live), ("latest", index["latest"]))
+            if n == entry["version"]
+        ]
+        line = f"{entry['version']:<9}{entry['created'][:10]:<12}{entry['test_roc_auc']:<10.3f}"
+        click.echo(line + entry["champion"] + (f" ({', '.join(marks)})" if marks else ""))
+
+
+def _store(client: str) -> Any:
+    from bakeoff.shipped.store import Store
+    from bakeoff.workspace import check_client, find_workspace
+
+    workspace = find_workspace()
+    check_client(workspace / "conf", client)
+    return Store(workspace / "data" / client / "06_models")

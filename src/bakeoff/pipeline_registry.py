@@ -1,0 +1,21 @@
+"""The pipelines by name. Each training stage comes with everything upstream, so none reads stale input."""
+
+from importlib import import_module
+
+from kedro.pipeline import Pipeline
+
+TRAINING = ("data_engineering", "model_selection", "business_threshold", "evaluation", "reporting")
+
+
+def register_pipelines() -> dict[str, Pipeline]:
+    def create(stage: str) -> Pipeline:
+        return import_module(f"bakeoff.pipelines.{stage}.pipeline").create_pipeline()
+
+    pipelines, upstream = {}, Pipeline([])
+    for stage in TRAINING:
+        pipelines[stage] = upstream = upstream + create(stage)
+    return {
+        "__default__": upstream,
+        **pipelines,
+        **{s: create(s) for s in ("scoring", "monitoring")},
+    }

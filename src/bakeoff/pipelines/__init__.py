@@ -1,0 +1,1 @@
+"""One folder per stage. Stages never import one another; they meet in the catalog."""

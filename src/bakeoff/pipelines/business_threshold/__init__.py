@@ -1,0 +1,1 @@
+"""Turn the economics into a policy, on out-of-fold probabilities."""

@@ -1,0 +1,64 @@
+"""Profit at every threshold, and whether any clearly beats break-even."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.economics import Amounts, Policy
+from bakeoff.stats.intervals import Estimate, mean_estimate
+
+# Standard errors by which the best threshold must win. It is the best of many, hence more than 2.
+EVIDENCE = 3.0
+
+
+@dataclass(frozen=True)
+class Book:
+    """Out-of-fold rows, on which policies are priced."""
+
+    risk: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray | None
+    amounts: Amounts
+    batch: int
+
+    def act(self, policy: Policy) -> np.ndarray:
+        return policy.act(self.risk, self.amounts, self.batch)
+
+    def profit(self, act: np.ndarray) -> Estimate:
+        """Per 1,000 rows. A difference of two decisions gives the paired difference in profit."""
+        return mean_estimate(1000 * (act * self.amounts.gain(self.y)), self.groups)
+
+
+def sweep(book: Book, policy: Policy) -> pd.DataFrame:
+    """A row per threshold: `acted_share`, `profit_per_1000` with its interval, and `lead`.
+
+    `lead` is the profit over `policy`'s own, in standard errors of that difference.
+    """
+    centre = policy.threshold or float(book.risk.mean())
+    thresholds = np.union1d(np.arange(101) / 100, centre * 2 ** (np.arange(-16, 17) / 8))
+    own = book.act(policy).astype(int)
+    records = []
+    for threshold in thresholds[thresholds <= 1].tolist():
+        act = book.act(replace(policy, threshold=threshold))
+        profit, lead = book.profit(act), book.profit(act - own)
+        # On a handful of rows that all went one way, the standard error itself is noise.
+        enough = lead.error > 0 and np.count_nonzero(act - own) >= 30
+        records.append((threshold, act.mean(), *profit, lead.value / lead.error if enough else 0))
+    columns = ["threshold", "acted_share", "profit_per_1000", "low", "high", "lead"]
+    return pd.DataFrame(records, columns=columns)
+
+
+def choose_policy(book: Book, at_break_even: Policy) -> Policy:
+    """Break-even, unless the best threshold beats it by more than noise, counted both ways."""
+    if at_break_even.threshold is None:
+        return at_break_even
+    table = sweep(book, at_break_even)
+    best = table.loc[table["profit_per_1000"].idxmax()]
+    rival = replace(at_break_even, threshold=float(best["threshold"]))
+    # The noise is also taken from the risks themselves: a run of rows with no event shows none.
+    changed = book.act(rival) != book.act(at_break_even)
+    swing = book.amounts.gain(np.ones(1)) - book.amounts.gain(np.zeros(1))
+    noise = swing[0] * np.sqrt(np.sum(changed * book.risk * (1 - book.risk))) * 1000 / len(book.y)
+    lead = best["profit_per_1000"] - book.profit(book.act(at_break_even)).value
+    return rival if best["lead"] > EVIDENCE and lead > EVIDENCE * noise else at_break_even

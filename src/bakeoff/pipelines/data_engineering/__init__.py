@@ -1,0 +1,1 @@
+"""Read, type, split and audit a client's table."""

@@ -1,0 +1,1 @@
+"""Test the frozen finalists once, explain them, and ship the champion."""

@@ -1,0 +1,113 @@
+"""What each finalist does with a feature, from development rows: odds ratios, curves, dependence."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.handoffs import Development
+from bakeoff.models.encoding import Encoded, Encoder
+from bakeoff.models.fitted import Fitted
+from bakeoff.models.linear import Linear
+from bakeoff.models.spline import Spline
+from bakeoff.stats.intervals import wilson
+from bakeoff.tables.features import Feature
+
+GRID_POINTS = 33
+BANDS = 12
+BACKGROUND_ROWS = 80
+SAMPLE_ROWS = 50_000
+
+
+def odds_ratios(
+    name: str, model: Linear, encoder: Encoder, features: Sequence[Feature]
+) -> pd.DataFrame:
+    """Per standard deviation of a number, for a gap, and for each category against the average."""
+    owners, numbers = encoder.owners, len(encoder.numbers)
+    first_slot = len(owners) - len(encoder.shares)
+    levels = encoder.slot_levels[1]
+    records = []
+    for column, (k, coef) in enumerate(zip(owners, model.coef, strict=True)):
+        feature = features[k]
+        if column >= first_slot:
+            siblings = owners[first_slot:] == k
+            coef -= model.coef[first_slot:][siblings] @ encoder.shares[siblings]
+            level = levels[column - first_slot]
+            change = f"= {feature.show(level - 2 if level else np.nan)}"
+        elif column >= numbers:
+            change = "missing"
+        elif feature.labels:
+            change = "(a riskier category, by one deviation)"
+        elif feature.sources[0].kind == "flag":
+            coef, change = coef / encoder.scale[k], f"= {feature.show(1)}"
+        else:
+            change = f"+{feature.show(encoder.scale[k], 3)}"
+        records.append((name, feature.name, change, np.exp(coef)))
+    table = pd.DataFrame(records, columns=["model", "feature", "change", "odds_ratio"])
+    return table.sort_values("odds_ratio", key=lambda odds: -np.abs(np.log(odds)))
+
+
+def dependence(
+    models: Mapping[str, Fitted], leading: Sequence[int], development: Development
+) -> dict[str, pd.DataFrame]:
+    """Partial dependence beside the observed event rate, and the spline model's effect curves."""
+    stride = -(-len(development.X) // SAMPLE_ROWS)
+    X, y = development.X[::stride], development.y[::stride]
+    # Rows evenly spaced in risk stand for the whole table far better than random ones.
+    pool = X[:: -(-len(X) // 4000)]
+    by_risk = np.argsort(next(iter(models.values())).scores(pool))
+    background = pool[
+        by_risk[((np.arange(BACKGROUND_ROWS) + 0.5) / BACKGROUND_ROWS * len(pool)).astype(int)]
+    ]
+
+    partial, curves = [], []
+    for k in leading:
+        feature = development.layout.features[k]
+        grid, observed = _bands(feature, X[:, k], y)
+        partial.append(observed)
+        points = {"feature": feature.name, "value": grid, "label": [feature.show(v) for v in grid]}
+        points["is_category"] = observed["is_category"].iloc[0]
+        rows = np.tile(background, (len(grid), 1))
+        rows[:, k] = np.repeat(grid, len(background))
+        for name, fitted in models.items():
+            risk = fitted.risk(rows).reshape(len(grid), -1).mean(axis=1)
+            partial.append(pd.DataFrame({"series": name, **points, "risk": risk}))
+            spline = fitted.members[0].predictor
+            if len(fitted.members) == 1 and isinstance(spline, Spline):
+                effect = spline.contributions(Encoded(fitted.encoder, rows[:: len(background)]))[
+                    :, k
+                ]
+                curves.append(pd.DataFrame({"model": name, **points, "log_odds": effect}))
+    tables = {"partial_dependence": partial, "effect_curves": curves}
+    return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items() if parts}
+
+
+def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
+    """The values to try for a feature, and the event rate observed by band or category."""
+    filled = ~np.isnan(values)
+    seen, counts = np.unique(values[filled], return_counts=True)
+    is_category = bool(feature.labels) or len(seen) <= 2
+    if is_category or len(seen) <= BANDS:
+        grid = np.sort(seen[np.argsort(-counts, kind="stable")[:BANDS]])
+        members = [values == value for value in grid]
+    else:
+        grid = np.unique(
+            np.quantile(values[filled], np.linspace(0.01, 0.99, GRID_POINTS), method="nearest")
+        )
+        bands = max(3, min(BANDS, len(y) // 40))
+        band = np.searchsorted(
+            np.quantile(values[filled], np.linspace(0, 1, bands + 1)[1:-1]), values
+        )
+        members = [filled & (band == k) for k in np.unique(band[filled])]
+    places = [float(np.median(values[inside])) for inside in members]
+    if not filled.all():
+        members, places = [*members, ~filled], [*places, np.nan]
+        grid = np.append(grid, np.nan)
+    rows = np.array([inside.sum() for inside in members])
+    events = np.array([y[inside].sum() for inside in members])
+    low, high = wilson(events, rows)
+    observed = {"series": "observed", "feature": feature.name, "is_category": is_category}
+    observed |= {"value": places, "label": [feature.show(value) for value in places]}
+    return grid, pd.DataFrame(
+        observed | {"risk": events / rows, "low": low, "high": high, "rows": rows}
+    )

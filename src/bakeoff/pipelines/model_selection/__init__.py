@@ -1,0 +1,1 @@
+"""Compare the candidates on shared folds, choose the champion, refit and calibrate."""

@@ -1,0 +1,77 @@
+"""The blend: non-negative weights on other candidates' out-of-fold log-odds. It fits no model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bakeoff.engine.fits import FoldResult
+from bakeoff.handoffs import FoldPlan
+from bakeoff.models.catalogue import Candidate
+from bakeoff.stats.logistic import fit_non_negative
+
+PULL = 8.0  # towards equal weights, which a few hundred rows cannot improve on
+MIN_WEIGHT = 0.03  # a lighter member is not worth its scoring time
+
+
+def blend_members(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The families that add something of their own, or all where that leaves fewer than two."""
+    members = [candidate for candidate in candidates if candidate.family.blends]
+    return members if len(members) > 1 else [c for c in candidates if c.name != "baseline"]
+
+
+def fit_blend(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
+    """The intercept, and a weight for each column of `scores`."""
+    weights = np.full(scores.shape[1], 1 / scores.shape[1])
+    kept = np.ones(len(weights), dtype=bool)
+    while True:
+        prior = np.full(kept.sum(), 1 / kept.sum())
+        intercept, weights[kept] = fit_non_negative(scores[:, kept], y, ridge=PULL, prior=prior)
+        light = kept & (weights < MIN_WEIGHT) & (weights < weights.max())
+        if not light.any():
+            return intercept, weights
+        kept &= ~light
+        weights[light] = 0
+
+
+def cross_fitted_blend(scores: np.ndarray, y: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """Each fold's rows, blended with weights learnt on the other folds."""
+    blended = np.empty(len(y))
+    for held in (fold == k for k in np.unique(fold)):
+        intercept, weights = fit_blend(scores[~held], y[~held])
+        blended[held] = intercept + scores[held] @ weights
+    return blended
+
+
+def blend_folds(
+    members: dict[str, list[FoldResult]], plan: FoldPlan, y: np.ndarray
+) -> tuple[list[FoldResult], list[str]]:
+    """The blend's result on each outer fold, and its weights there in words."""
+    outer = [
+        np.column_stack([each[k].scores for each in members.values()])
+        for k in range(len(plan.outer))
+    ]
+    results, described = [], []
+    for k in range(len(plan.outer)):
+        parts = [each[k] for each in members.values()]
+        if plan.inner:
+            scores = np.column_stack([part.inner_scores for part in parts]).astype(float)
+            rows = np.concatenate([fold.test for fold in plan.inner[k]])
+        else:
+            size = len(plan.first_repeat)
+            others = [j for j in range(k - k % size, k - k % size + size) if j != k]
+            scores = np.vstack([outer[j] for j in others])
+            rows = np.concatenate([plan.outer[j].test for j in others])
+        intercept, weights = fit_blend(scores, y[rows])
+        used = [part for part, weight in zip(parts, weights, strict=True) if weight]
+        results.append(
+            FoldResult(
+                {},
+                intercept + outer[k] @ weights,
+                fit_seconds=sum(part.fit_seconds for part in used),
+                predict_seconds=sum(part.predict_seconds for part in used),
+            )
+        )
+        described.append(
+            ", ".join(f"{n}={w:.2f}" for n, w in zip(members, weights, strict=True) if w)
+        )
+    return results, described

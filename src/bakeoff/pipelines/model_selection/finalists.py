@@ -1,0 +1,118 @@
+"""Refitting finalists on all development rows, and calibrating them on out-of-fold scores."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from bakeoff.engine.cache import digest
+from bakeoff.engine.fits import Refit, plain_fold, refit
+from bakeoff.engine.runner import Engine, Job
+from bakeoff.errors import InputError
+from bakeoff.handoffs import Finalist, FoldPlan
+from bakeoff.models.calibration import choose_calibration
+from bakeoff.models.catalogue import Candidate
+from bakeoff.models.family import Setting
+from bakeoff.models.fitted import Fitted, Member
+from bakeoff.pipelines.model_selection.blend import cross_fitted_blend, fit_blend
+from bakeoff.pipelines.model_selection.trials import Entry, grid_edges
+
+
+def finalise(
+    names: Sequence[str], entries: Mapping[str, Entry], engine: Engine, plan: FoldPlan, method: str
+) -> dict[str, Finalist]:
+    parts = {name: entries[name].members or (name,) for name in names}
+    needed = {member: entries[member] for members in parts.values() for member in members}
+    recipes = {name: _recipe(entry, engine, plan) for name, entry in needed.items()}
+    refits, scores = _fit(needed, recipes, engine, plan)
+
+    rows = np.concatenate([fold.test for fold in plan.first_repeat])
+    fold = np.concatenate([np.full(len(f.test), k) for k, f in enumerate(plan.first_repeat)])
+    held_out = engine.problem.strata.take(rows)
+    finalists = {}
+    for name, members in parts.items():
+        intercept, weights, raw = 0.0, np.ones(1), scores[members[0]]
+        if len(members) > 1:
+            columns = np.column_stack([scores[member] for member in members])
+            intercept, weights = fit_blend(columns, held_out.y)
+            raw = cross_fitted_blend(columns, held_out.y, fold)
+        used = {
+            member: float(w)
+            for member, w in zip(members, weights, strict=True)
+            if w or not weights.any()
+        }
+        calibration, risk, losses = choose_calibration(
+            raw, held_out.y, fold, held_out.groups, "none" if name == "baseline" else method
+        )
+        encoder = refits[members[0]].encoder
+        fitted = [
+            Member(m, w, p) for m, w in used.items() if (p := refits[m].predictor) is not None
+        ]
+        assert encoder is not None
+        edges = {k: v for m in used for k, v in grid_edges(*_tuned(entries[m])).items()}
+        finalists[name] = Finalist(
+            title=entries[name].title,
+            fitted=Fitted(name, encoder, tuple(fitted), intercept, calibration),
+            recipes=tuple(recipes[member] for member in used),
+            raw_risk=expit(raw),
+            risk=risk,
+            calibration_losses=losses,
+            record_ms=sum(refits[member].record_ms for member in used),
+            explainability=entries[name].explainability,
+            grid_edges=tuple(choice for choice in edges if edges[choice]) if edges else None,
+            fingerprint=digest(
+                engine.problem.X,
+                engine.problem.strata.y,
+                [recipes[m][1] for m in used],
+                name,
+                [round(w, 6) for w in used.values()],
+                calibration.slopes.round(6),
+            ),
+        )
+    return finalists
+
+
+def _tuned(entry: Entry) -> tuple[Candidate, Setting]:
+    assert entry.candidate is not None
+    chosen, learnt = entry.favourite
+    return entry.candidate, entry.candidate.settings[chosen] | learnt
+
+
+def _recipe(entry: Entry, engine: Engine, plan: FoldPlan) -> tuple[Candidate, Setting]:
+    candidate, setting = _tuned(entry)
+    tuned_on = [fold for folds in plan.inner or [plan.outer] for fold in folds]
+    growth = len(engine.problem.X) / np.mean([len(fold.train) for fold in tuned_on])
+    return candidate, candidate.family.final(setting, float(growth))
+
+
+def _fit(
+    entries: Mapping[str, Entry],
+    recipes: Mapping[str, tuple[Candidate, Setting]],
+    engine: Engine,
+    plan: FoldPlan,
+) -> tuple[dict[str, Refit], dict[str, np.ndarray]]:
+    """Each family's fit on all rows, and its out-of-fold scores under the setting of that fit.
+
+    Folds that chose another setting are fitted again: a map learnt on their scores would not suit
+    the model that ships.
+    """
+    slow_first = sorted(entries, key=lambda name: -entries[name].folds[0].fit_seconds)
+    jobs = {(name, -1): Job(refit, recipes[name][0], (recipes[name][1],)) for name in slow_first}
+    folds = range(len(plan.first_repeat))
+    for k in folds:
+        for name, entry in entries.items():
+            if entry.folds[k].chosen != entry.favourite[0]:
+                jobs[name, k] = Job(plain_fold, recipes[name][0], (*entry.favourite, k))
+    results = dict(zip(jobs, engine.run(list(jobs.values()), "Finalists"), strict=True))
+    for (name, _), result in results.items():
+        if result.errors:
+            raise InputError(
+                f"'{name}' passed cross-validation but could not be refitted "
+                f"({next(iter(result.errors.values()))}). Mend its grid, or take it out of "
+                "selection.candidates."
+            )
+    scores = {
+        name: np.concatenate([results.get((name, k), entry.folds[k]).scores for k in folds])
+        for name, entry in entries.items()
+    }
+    return {name: results[name, -1] for name in entries}, scores

@@ -1,0 +1,135 @@
+"""Cross-validating every candidate, and what the folds say about its settings."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bakeoff.engine.fits import FoldResult, Problem, Survey, mean_learnt, nested_fold, survey_fold
+from bakeoff.engine.runner import Engine, Job
+from bakeoff.handoffs import FoldPlan
+from bakeoff.models.catalogue import BLEND, Candidate
+from bakeoff.models.family import Setting
+from bakeoff.pipelines.model_selection.blend import blend_folds, blend_members
+
+BLEND_COMPLEXITY = 100
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One candidate across the outer folds. The blend has members and no candidate of its own."""
+
+    candidate: Candidate | None
+    folds: list[FoldResult]
+    choices: list[str]  # each fold's setting, in words
+    problems: str = ""
+    members: tuple[str, ...] = ()
+
+    @property
+    def failed(self) -> bool:
+        return not self.folds or any(fold.scores is None for fold in self.folds)
+
+    @property
+    def title(self) -> str:
+        return self.candidate.family.title if self.candidate else "a blend of models"
+
+    @property
+    def complexity(self) -> int:
+        return self.candidate.family.complexity if self.candidate else BLEND_COMPLEXITY
+
+    @property
+    def explainability(self) -> float:
+        return self.candidate.family.explainability if self.candidate else 0.0
+
+    @property
+    def favourite(self) -> tuple[int, dict[str, int]]:
+        """The setting that most folds chose, and what they learnt with it on average."""
+        chosen = Counter(fold.chosen for fold in self.folds).most_common(1)[0][0]
+        return chosen, mean_learnt([fold.learnt for fold in self.folds if fold.chosen == chosen])
+
+    @property
+    def stability(self) -> float:
+        """The share of folds that chose the favourite setting; NaN where there was no choice."""
+        if self.candidate is None or len(self.candidate.settings) == 1:
+            return np.nan
+        return float(np.mean([fold.chosen == self.favourite[0] for fold in self.folds]))
+
+
+def run_candidates(
+    engine: Engine, candidates: Sequence[Candidate], plan: FoldPlan, *, blend: bool
+) -> dict[str, Entry]:
+    # Fold by fold, so that a worker encodes each once; slow families first, so that none runs last.
+    order = sorted(candidates, key=lambda candidate: -candidate.family.complexity)
+    task = nested_fold if plan.inner else survey_fold
+    jobs = [Job(task, candidate, (k,)) for k in range(len(plan.outer)) for candidate in order]
+    results = engine.run(jobs, "Cross-validation")
+
+    entries = {}
+    for candidate in candidates:
+        folds = results[order.index(candidate) :: len(order)]
+        folds = folds if plan.inner else _best_of_survey(folds, engine.problem)
+        errors = {k: cause for fold in folds for k, cause in fold.errors.items()}
+        entries[candidate.name] = Entry(
+            candidate,
+            folds,
+            [describe(candidate, {**candidate.settings[f.chosen], **f.learnt}) for f in folds],
+            _problems(candidate, errors),
+        )
+    if blend:
+        members = blend_members([c for c in candidates if not entries[c.name].failed])
+        entries[BLEND] = Entry(None, [], [], "Fewer than two other families could be fitted.")
+        if len(members) > 1:
+            parts = {member.name: entries[member.name].folds for member in members}
+            entries[BLEND] = Entry(
+                None, *blend_folds(parts, plan, engine.problem.strata.y), members=tuple(parts)
+            )
+    return entries
+
+
+def describe(candidate: Candidate, setting: Setting) -> str:
+    """The parts of a setting that were chosen or learnt, leaving out those that are fixed."""
+    first = candidate.settings[0]
+    varied = {k for other in candidate.settings for k in first if other[k] != first[k]}
+    return ", ".join(f"{k}={v}" for k, v in setting.items() if k in varied or k not in first)
+
+
+def grid_edges(candidate: Candidate, setting: Setting) -> dict[str, bool]:
+    """Each value chosen from three or more, and whether it lies at an end of them."""
+    edges = {}
+    for name in candidate.settings[0]:
+        tried = [other[name] for other in candidate.settings]
+        if all(isinstance(value, int | float) for value in tried) and len(set(tried)) > 2:
+            edges[f"{name}={setting[name]}"] = setting[name] in (min(tried), max(tried))
+    if setting.get("early_stopping_rounds") and "rounds" in setting:
+        most = setting["n_estimators"]
+        edges[f"n_estimators={most}"] = setting["rounds"] >= 0.95 * most
+    return {f"{candidate.name} {choice}": at_edge for choice, at_edge in edges.items()}
+
+
+def _problems(candidate: Candidate, errors: dict[int, str]) -> str:
+    return "; ".join(
+        f"{describe(candidate, candidate.settings[k]) or 'its setting'} failed ({cause})"
+        for k, cause in sorted(errors.items())
+    )
+
+
+def _best_of_survey(surveys: Sequence[Survey], problem: Problem) -> list[FoldResult]:
+    """With one level of folds, the setting is chosen on the folds that also score it."""
+    working = set.intersection(*(set(survey.trials) for survey in surveys))
+    if not working:
+        return [FoldResult(survey.errors) for survey in surveys]
+    outcomes = [problem.strata.y[fold.test] for fold in problem.outer]
+
+    def merit(k: int) -> float:
+        return sum(
+            problem.merit(y, s.trials[k].scores) for y, s in zip(outcomes, surveys, strict=True)
+        )
+
+    best = max(sorted(working), key=merit)
+    return [
+        FoldResult(
+            s.errors, s.trials[best].scores, best, s.trials[best].learnt, None, s.seconds, np.nan
+        )
+        for s in surveys
+    ]

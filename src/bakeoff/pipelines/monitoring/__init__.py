@@ -1,0 +1,1 @@
+"""Watch scored batches for drift, and compare them with their outcomes."""

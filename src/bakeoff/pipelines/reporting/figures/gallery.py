@@ -1,0 +1,104 @@
+"""Which figures a run has, each with the table that it is drawn from."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+
+from bakeoff.engine.pool import run_tasks
+from bakeoff.pages import slug
+from bakeoff.parameters import Compute
+from bakeoff.pipelines.reporting.figures import explaining, look, selection, testing
+
+Summary = dict[str, Any]
+Draw = Callable[[pd.DataFrame, Summary], Figure]
+
+
+def plan_figures(
+    tables: dict[str, pd.DataFrame], summary: Summary
+) -> Iterator[tuple[str, Draw, pd.DataFrame]]:
+    """The slowest come first, so that the workers finish together."""
+    for draw in (explaining.partial_dependence, explaining.effect_curves, explaining.boosting):
+        if draw.__name__ in tables:
+            yield draw.__name__, draw, tables[draw.__name__]
+    for draw in (explaining.tree, explaining.importance, explaining.odds_ratios, explaining.gain):
+        if draw.__name__ in tables:
+            for model, rows in tables[draw.__name__].groupby("model", sort=False):
+                yield f"{draw.__name__}_{slug(model)}", draw, rows
+    if len(tables.get("segments", ())):
+        for place, (_, rows) in enumerate(
+            tables["segments"].groupby("column", sort=False), start=1
+        ):
+            yield f"segments_{place}", testing.segments, rows
+
+    board = tables["leaderboard"].query("verdict != 'failed'")
+    # The baseline is so far from a real model that it would hide every other difference.
+    models = board[board["candidate"] != "baseline"] if summary["shipped"] else board
+    yield "fold_scores", selection.fold_scores, tables["fold_scores"]
+    if len(models) > 1:
+        yield (
+            "differences",
+            selection.differences,
+            models[["candidate", "verdict", "difference", "low", "high"]],
+        )
+        rivals = models.loc[
+            models["verdict"] != "best", ["candidate", "p_naive", "p_corrected", "p_adjusted"]
+        ]
+        yield "naive_test", selection.naive_test, rivals
+    if not summary["shipped"]:
+        return
+    if len(models) > 1:
+        yield (
+            "accuracy_and_time",
+            selection.accuracy_and_time,
+            models[["candidate", "mean", "fit_seconds", "explainability"]],
+        )
+    for draw in (testing.roc, testing.precision_recall, testing.gains):
+        yield draw.__name__, draw, tables["test_curves"]
+    for draw in (
+        testing.reliability,
+        testing.confusion,
+        testing.profit_by_threshold,
+        testing.sensitivity,
+    ):
+        if draw.__name__ in tables:
+            yield draw.__name__, draw, tables[draw.__name__]
+
+
+def draw_all(
+    tables: dict[str, pd.DataFrame], summary: Summary, compute: Compute
+) -> tuple[dict[str, bytes], dict[str, pd.DataFrame]]:
+    planned = list(plan_figures(tables, summary))
+    texts = [table.select_dtypes(["str", "object"]).to_numpy().ravel() for *_, table in planned]
+    fonts = look.fonts_for(
+        "".join({str(text) for cells in texts for text in cells})
+        + str(summary["words"])
+        + str(summary["policy"])
+    )
+    tasks = [partial(_png, draw, table, fonts) for _, draw, table in planned]
+    images = dict(run_tasks(tasks, summary, Compute(workers=compute.workers)))
+    return (
+        {name: images[k] for k, (name, _, _) in enumerate(planned)},
+        {name: table for name, _, table in planned},
+    )
+
+
+def _png(draw: Draw, table: pd.DataFrame, fonts: list[str], summary: Summary) -> bytes:
+    image = io.BytesIO()
+    with matplotlib.rc_context(look.STYLE | {"font.family": fonts}), warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing from font"
+        )  # fonts_for has said so once
+        draw(table, summary).savefig(
+            image,
+            format="png",
+            dpi=150,
+            metadata={"Software": None},
+            pil_kwargs={"compress_level": 3},
+        )
+    return image.getvalue()

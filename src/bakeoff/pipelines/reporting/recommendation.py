@@ -1,0 +1,272 @@
+"""The recommendation, written from `summary.json` alone, in at most 500 words."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bakeoff.pages import percent
+from bakeoff.pipelines.reporting.decision import advice, decision
+from bakeoff.pipelines.reporting.voice import Voice, as_markdown, capital, names, quoted
+from bakeoff.stats.metrics import metric_title
+
+MAX_WORDS = 500
+MUST, SHOULD, MAY = 0, 1, 2
+
+
+class Point(NamedTuple):
+    """Where words run short, points of the highest `rank` go first; the page keeps them all."""
+
+    text: str
+    rank: int = MUST
+
+
+def sections(say: Voice) -> dict[str, list[Point]]:
+    shipped = say.summary["champion"] != "baseline"
+    return {
+        "Evidence": [*_comparison(say), *(_test(say) if shipped else ())],
+        "Trade-offs": list(_trade_offs(say)),
+        "Risks": list(_risks(say)),
+        "Next steps": list(_next_steps(say)),
+        "What the model cannot decide": list(_limits(say)),
+    }
+
+
+def heading(say: Voice) -> str:
+    title = say.summary["words"]["title"]
+    return f"Recommendation: {' '.join(title.split())}" if title else "Recommendation"
+
+
+def markdown(say: Voice) -> str:
+    parts = sections(say)
+    source = say.summary["words"]["source"]
+    while True:
+        lines = [f"# {as_markdown(heading(say))}", "", as_markdown(" ".join(decision(say)))]
+        for title, points in parts.items():
+            lines += ["", f"## {title}", "", *(f"- {as_markdown(point.text)}" for point in points)]
+        lines += ["", as_markdown(f"Data: {source}.")] if source else []
+        text = "\n".join(lines) + "\n"
+        spare = [(p.rank, len(p.text), t, p) for t, points in parts.items() for p in points[1:]]
+        if len(text.split()) <= MAX_WORDS or not spare:
+            return text
+        *_, title, point = max(spare)
+        parts[title].remove(point)
+
+
+def _comparison(say: Voice) -> Iterator[Point]:
+    s, chosen = say.summary, say.summary["selection"]
+    board, champion, best = chosen["candidates"], s["champion"], s["best"]
+    fitted = [
+        name for name, row in board.items() if row["verdict"] != "failed" and name != "baseline"
+    ]
+    metric = metric_title(chosen["metric"])
+    where = f"{chosen['outer_folds']} shared folds of {chosen['compared_rows']:,} {say.rows}"
+    if champion == "baseline":
+        top = next(name for name in fitted if name not in chosen["ruled_out"])
+        yield Point(
+            f"On {where}, the best of them, {say.title(top)}, had {metric} "
+            f"{say.score(board[top]['mean'])} against the baseline's {say.score(board['baseline']['mean'])}: "
+            "no more of a lead than chance gives."
+        )
+        return
+    among = f"Among {len(fitted)} models" if len(fitted) > 1 else "As the only model"
+    text = f"{among} on {where}, it had {metric} {say.score(board[champion]['mean'])}"
+    rivals = [n for n in fitted if n not in (champion, best) and board[n]["verdict"] != "worse"]
+    leader = f"{capital(say.title(best))} scored best ({say.score(board[best]['mean'])})"
+    if champion != best:
+        why = {
+            "simplest": "but the two are tied, so the simpler one wins",
+            "constraint": f"but {chosen['ruled_out'].get(best)}",
+            "rubric": "but ranks lower on the readiness rubric",
+        }[chosen["reason"]]
+        yield Point(f"{text}. {leader}, {why}.")
+    elif len(fitted) > 1 and not rivals:
+        yield Point(f"{text}, clearly ahead of all others.")
+    else:
+        yield Point(f"{text}{', the best' if rivals else ''}.")
+    tied = [n for n in rivals if board[n]["difference"] >= -chosen["margin"]]
+    if tied:
+        yield Point(f"{'Also tied' if champion != best else 'Tied'} with the best: {names(tied)}.")
+    if unclear := [name for name in rivals if name not in tied]:
+        yield Point(f"Behind, but too close to call worse: {names(unclear)}.", SHOULD)
+
+
+def _test(say: Voice) -> Iterator[Point]:
+    s = say.summary
+    auc, top = s["test"]["roc_auc"], s["test"]["capture_at_20"]
+    agrees = s["checks"]["test_agrees"]["status"] == "passed"
+    yield Point(
+        f"On the test, ROC AUC was {auc['value']:.3f} (95% interval {auc['low']:.3f} to "
+        f"{auc['high']:.3f}; chance is 0.5)"
+        + (", in line with cross-validation." if agrees else ".")
+    )
+    if s["policy"]:
+        yield Point(
+            f"The riskiest 20% of {say.rows} held {percent(top['value'])} of the {say.events}.", MAY
+        )
+    if s["incumbent"]:
+        lead = s["incumbent"]["champion_lead"]
+        auc = lead["roc_auc"]
+        text = f"Against the present score, ROC AUC differs by {auc['value']:+.3f} ({auc['low']:+.3f} to {auc['high']:+.3f})"
+        if profit := lead.get("profit"):
+            text += f" and profit by {say.money(profit['value'])} ({say.money_range(profit)})"
+        verdict = (
+            "better" if auc["low"] > 0 else "worse" if auc["high"] < 0 else "no clearly better"
+        )
+        yield Point(f"{text}: the model ranks {verdict}.")
+    if s["columns"]["leading"]:
+        yield Point(f"It relies most on {names(s['columns']['leading'][:3])}.", SHOULD)
+
+
+def _trade_offs(say: Voice) -> Iterator[Point]:
+    s, policy = say.summary, say.summary["policy"]
+    if s["champion"] == "baseline":
+        yield Point(
+            "Waiting gives up a weak signal, if there is one; shipping risks acting on noise."
+        )
+        return
+    if policy is None:
+        yield Point(
+            f"Going further down the list reaches more {say.events}, and more {say.rows} that were fine."
+        )
+        return
+    counts, study, test = s["test"]["confusion"], policy["out_of_fold"], s["test"]
+    yield Point(
+        f"On the test you would {say.action} {counts['tp'] + counts['fp']:,} {say.rows}, catching "
+        f"{counts['tp']:,} of {counts['tp'] + counts['fn']:,} {say.events}, with {counts['fp']:,} false alarms."
+    )
+    if s["words"]["costs"]:
+        costs = [side["total_cost"]["value"] for side in (test, *s["without_model"].values())]
+        yield Point(
+            "Total cost was {}, against {} for acting on all and {} for acting on none.".format(
+                *map(say.money, costs)
+            ),
+            SHOULD,
+        )
+    if policy["threshold"] != policy["break_even"]:
+        yield Point(
+            f"The threshold is not break-even ({percent(policy['break_even'], 1)}), because it clearly earned more in cross-validation."
+        )
+    if (capacity := study["capacity"]) and capacity["binds"]:
+        yield Point(
+            f"The capacity costs about {say.money(capacity['cost_per_batch'])} per batch of "
+            f"{capacity['batch_size']:,}; one more action would earn {say.money(capacity['one_more_action'])}."
+        )
+    elif policy["threshold"] is not None and study["near_best_thresholds"]:
+        low, high = (percent(t, 1) for t in study["near_best_thresholds"])
+        if low != high:
+            yield Point(
+                f"In cross-validation, thresholds within 1% of the best profit ran from {low} to {high}.",
+                MAY,
+            )
+    yield Point(
+        f"The gain is {say.money(test['profit_per_1000']['value'])} per 1,000 {say.rows}; a threshold "
+        f"of 50% would give {say.money(test['profit_per_1000_at_half']['value'])}.",
+        SHOULD,
+    )
+
+
+def _risks(say: Voice) -> Iterator[Point]:
+    s, chosen = say.summary, say.summary["selection"]
+    shipped = s["champion"] != "baseline"
+    points = []
+    if leaks := [name for name, why in s["columns"]["dropped"].items() if why == "leak"]:
+        one = len(leaks) == 1
+        points.append(Point(
+            f"{names(leaks, 8)} {'was dropped as a leak: it gives' if one else 'were dropped as leaks: they give'} the outcome away."
+        ))  # fmt: skip
+    points += [Point(warning) for warning in s["data"]["warnings"]]
+    if shipped and (strong := s["columns"]["strong"]):
+        points.append(Point(
+            f"{names(strong, 3)} {'is' if len(strong) == 1 else 'are'} strong alone. If not known at "
+            "decision time, these figures are too good."
+        ))  # fmt: skip
+    for code in ("test_once", "test_agrees", "calibrated", "unsaturated"):
+        if s["checks"][code]["status"] == "failed":
+            points.append(
+                Point(s["checks"][code]["detail"], MUST if code != "unsaturated" else SHOULD)
+            )
+    if chosen["effort"] == "quick":
+        points.append(
+            Point(
+                "This was a quick run: one level of cross-validation, which flatters its scores. The test is unaffected."
+            )
+        )
+    if chosen["compared_rows"] < s["rows"]["development"]:
+        points.append(
+            Point(
+                f"Models were compared on a sample, then fitted on all {s['rows']['development']:,} development {say.rows}.",
+                SHOULD,
+            )
+        )
+    if failed := [name for name, row in chosen["candidates"].items() if row["verdict"] == "failed"]:
+        points.append(
+            Point(f"{names(failed)} could not be fitted; the leaderboard says why.", SHOULD)
+        )
+    if shipped and s["model"]["trained_on"] == "all rows":
+        points.append(
+            Point(
+                "The shipped model is a refit on all rows; the test figures are those of the fit before it."
+            )
+        )
+    if shipped and s["model"]["holds_training_rows"]:
+        points.append(
+            Point(
+                "The model file can hold encoded training rows, so guard it as you do the data.",
+                SHOULD,
+            )
+        )
+    if shipped and s["policy"] and (rate := s["policy"]["out_of_fold"]["lowest_success_rate"]):
+        points.append(Point(
+            f"The action is assumed to prevent {percent(s['policy']['typical_amounts']['success_rate'])} "
+            f"of the {say.events} it reaches; below {percent(rate)}, this policy loses money."
+        ))  # fmt: skip
+    if not shipped:
+        points.append(Point("A real but weak signal can hide in a table of this size.", SHOULD))
+    elif s["data"]["time"]:
+        points.append(
+            Point(
+                "Folds are ordered in time; the comparison assumes that the gaps between models stay the same across periods.",
+                SHOULD,
+            )
+        )
+    else:
+        points.append(
+            Point(
+                f"The figures hold only while new {say.rows} resemble these; no later period was tested.",
+                MAY,
+            )
+        )
+    yield from points
+
+
+def _next_steps(say: Voice) -> Iterator[Point]:
+    s, model = say.summary, say.summary["model"]
+    if s["champion"] == "baseline":
+        yield Point(
+            f"Collect more {say.rows}, or columns that describe them before the outcome, and run again."
+        )
+        if model["live_version"]:
+            yield Point(f"Review version {model['live_version']}, which is still live.")
+        return
+    if model["version"] != model["live_version"]:
+        yield Point(f"This is version {model['version']}, which is not live. {advice(say)}")
+    if s["policy"] is None:
+        yield Point(
+            f"Put what {say.events} and actions cost under {quoted('economics')} and run again, for a threshold and a profit."
+        )
+    elif s["policy"]["out_of_fold"]["acted_share"]:
+        yield Point(
+            f"Confirm the amounts, then start with a random share of flagged {say.rows} left untouched, to measure what acting achieves."
+        )
+    else:
+        yield Point("Check the amounts, or look for a cheaper action.")
+    yield Point("Monitor each scored batch, and retrain when monitoring says so.", SHOULD)
+
+
+def _limits(say: Voice) -> Iterator[Point]:
+    if say.summary["champion"] == "baseline":
+        yield Point("Whether other data would predict the outcome: only these columns were tried.")
+        return
+    yield Point(
+        f"Whether acting works on a given {say.row}: it predicts risk, and does not find causes."
+    )
+    yield Point("Whether the action is fair and lawful.", SHOULD)

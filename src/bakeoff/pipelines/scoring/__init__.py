@@ -1,0 +1,1 @@
+"""Turn a batch into a list of actions with the live model."""

@@ -1,0 +1,21 @@
+"""Kedro's project settings."""
+
+import warnings
+
+from bakeoff.config import ClientConfigLoader
+from bakeoff.hooks import ClientHooks
+
+HOOKS = (ClientHooks(),)
+# kedro-viz's hooks would write one client's statistics outside that client's folder.
+DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")
+CONFIG_LOADER_CLASS = ClientConfigLoader
+CONFIG_LOADER_ARGS = {
+    "base_env": "base",
+    "default_run_env": "loans",
+    "merge_strategy": {"parameters": "soft"},
+}
+
+warnings.filterwarnings("ignore", "Option '--pipeline' is deprecated")
+warnings.filterwarnings(
+    "ignore", module="kedro.config", message=".*(register_new_resolver|deprecated)"
+)
