@@ -47,8 +47,8 @@ def _table_preview(table: pd.DataFrame) -> TablePreview:
 class ClientTable(_Local):
     """A client's file as a table of cells.
 
-    With no `filepath` it raises `unset`, or without that message gives an empty table. `origin` says
-    where an absent file comes from. `demo` names a generator that writes the file if it is absent.
+    With no `filepath` it raises `unset`, or without that message gives an empty table. For an
+    absent file, `origin` says where it comes from and `demo` names a generator that writes it.
     """
 
     def __init__(
@@ -87,7 +87,7 @@ class ClientTable(_Local):
 
 
 class Folder(_Local):
-    """A folder that nodes keep for themselves: the cache, the model store, the log. Loads its path."""
+    """The path of a folder that nodes keep for themselves: the cache, the models, the log."""
 
     def load(self) -> Path:
         return self.path
@@ -109,7 +109,7 @@ class Pickle(_Local):
 
 
 class Table(_Local):
-    """A table as Parquet, which keeps it exact for later nodes; `export` is a CSV copy for people."""
+    """A table as Parquet, exact for later nodes; `export` is a CSV copy for people."""
 
     def __init__(
         self,
@@ -134,7 +134,7 @@ class Table(_Local):
 
 
 class Sheet(_Local):
-    """A list of the client's rows for a spreadsheet: CSV or Excel, by its suffix. It has no preview."""
+    """The client's own rows as CSV or Excel, by suffix. So that none leaks, it has no preview."""
 
     def load(self) -> pd.DataFrame:
         if self._existing().suffix == ".xlsx":

@@ -72,7 +72,8 @@ def create_client(workspace: Path, client: str, file: Path, parameters: Paramete
     write_bytes(conf / "parameters.yml", text.encode())
     share = table.y.mean()
     return [
-        f"{len(table.y):,} rows; the event is {table.target.name} = {', '.join(table.target.events)} ({share:.1%}).",
+        f"{len(table.y):,} rows; the event is {table.target.name} = "
+        f"{', '.join(table.target.events)} ({share:.1%}).",
         "",
         *_audit_lines(audit),
         "",

@@ -1,4 +1,4 @@
-"""The pipelines by name. Each training stage comes with everything upstream, so none reads stale input."""
+"""The pipelines by name. A training stage includes its upstream, so none reads stale input."""
 
 from importlib import import_module
 

@@ -20,7 +20,7 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True)
 class Strata:
-    """What a split has to respect: each row's outcome, and its group and time where there are any."""
+    """What a split has to respect: each row's outcome, and any group and time."""
 
     y: np.ndarray
     groups: np.ndarray | None = None
@@ -113,7 +113,7 @@ def _around(strata: Strata, start: float, end: float) -> Fold:
 
 
 def _group_folds(strata: Strata, shares: np.ndarray, rng: np.random.Generator) -> list[Fold]:
-    """One fold per share. A few uneven groups can need several deals to put both classes in each."""
+    """One fold per share. A few uneven groups can need several deals to fill each fold."""
     assert strata.groups is not None
     group = np.unique(strata.groups, return_inverse=True)[1]
     counts = np.column_stack([np.bincount(group, strata.y), np.bincount(group, 1 - strata.y)])

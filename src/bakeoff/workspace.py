@@ -80,7 +80,8 @@ def locked(folder: Path) -> Iterator[None]:
         lock.acquire(timeout=1)
     except Timeout as error:
         raise InputError(
-            f"Another run of the client '{folder.name}' is under way. Wait for it to end, and run again."
+            f"Another run of the client '{folder.name}' is under way. Wait for it to end, and run "
+            "again."
         ) from error
     try:
         for leftover in folder.rglob(".*.partial"):

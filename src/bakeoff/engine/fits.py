@@ -36,7 +36,7 @@ class Problem:
         return encode_training(self.X[rows], self.strata.y[rows], self.levels, groups)
 
     def encoded(self, outer: int, inner: int = -1) -> tuple[Encoded, Encoded]:
-        """A fold's training and held-out rows, kept for the next family until the outer fold changes."""
+        """A fold's training and held-out rows, kept for the other families of this outer fold."""
         kept = {key: pair for key, pair in self._encoded.items() if key[0] == outer}
         if (outer, inner) not in kept:
             fold = self.outer[outer] if inner < 0 else self.inner[outer][inner]
@@ -50,17 +50,21 @@ class Problem:
         return metric.sign * metric.compute(y, expit(scores))
 
 
+def _nothing() -> np.ndarray:
+    return np.zeros(0)
+
+
 @dataclass
 class FoldResult:
     """One candidate on one outer fold. Without `scores`, no setting could be fitted."""
 
     errors: dict[int, str]  # by position in the candidate's settings
-    scores: np.ndarray | None = None
+    scores: np.ndarray = field(default_factory=_nothing)
     chosen: int = 0
     learnt: Mapping[str, int] = field(default_factory=dict)
-    inner_scores: np.ndarray | None = None  # the chosen setting's, inner fold after inner fold
+    inner_scores: np.ndarray = field(default_factory=_nothing)  # inner fold after inner fold
     fit_seconds: float = 0.0
-    predict_seconds: float = 0.0
+    predict_seconds: float = np.nan
 
 
 @dataclass
@@ -123,9 +127,8 @@ def plain_fold(
         scores = _finite(predictor.scores(test))
     except Exception as error:
         return FoldResult({chosen: _cause(error)})
-    return FoldResult(
-        {}, scores, chosen, learnt, None, fitted - started, time.perf_counter() - fitted
-    )
+    seconds = {"fit_seconds": fitted - started, "predict_seconds": time.perf_counter() - fitted}
+    return FoldResult({}, scores, chosen, learnt, _nothing(), **seconds)
 
 
 def survey_fold(candidate: Candidate, outer: int, problem: Problem) -> Survey:

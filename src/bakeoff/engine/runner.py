@@ -45,7 +45,7 @@ class Engine:
         return digest(code_digest(), problem.metric, *data, *folds)
 
     def run(self, jobs: Sequence[Job], what: str) -> list[Any]:
-        """Each job's result, in order. A result is stored as it arrives, so a killed run resumes."""
+        """Each job's result, in order. Each is stored as it arrives, so a killed run resumes."""
         cache = None
         if self.cache_folder is not None and self.compute.cache:
             cache = Cache(self.cache_folder, self.compute.cache_mb)

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import xgboost
 
 from bakeoff.models.encoding import Encoded
 from bakeoff.models.family import Setting
+
+# Binning takes as long as twenty rounds, so the families and settings of a fold share it.
+_binned: WeakKeyDictionary[Encoded, dict[Any, xgboost.DMatrix]] = WeakKeyDictionary()
 
 
 def start_booster(
@@ -18,19 +22,19 @@ def start_booster(
     watched: xgboost.DMatrix | None = None,
 ) -> tuple[xgboost.Booster, xgboost.DMatrix]:
     """An empty single-threaded booster, and the binned rows to grow it on."""
-    weights = train.weights(setting["class_weight"])
-    bins = setting["max_bin"]
-    matrix = xgboost.QuantileDMatrix(
-        train.ordinal,
-        train.y,
-        weight=None if setting["class_weight"] is None else weights,
-        max_bin=bins,
-        nthread=1,
-    )
+    bins, class_weight = key = setting["max_bin"], setting["class_weight"]
+    weights, matrices = train.weights(class_weight), _binned.setdefault(train, {})
+    if key not in matrices:
+        weight = None if class_weight is None else weights
+        matrices[key] = xgboost.QuantileDMatrix(
+            train.ordinal, train.y, weight=weight, max_bin=bins, nthread=1
+        )
     base = float(np.average(train.y, weights=weights))
     fixed = {"nthread": 1, "seed": 0, "max_bin": bins, "base_score": base, "verbosity": 0}
-    cached = [matrix] if watched is None else [matrix, watched]
-    return xgboost.Booster(fixed | options, cached), matrix
+    # Seeding by round keeps one booster's draws from depending on what the thread grew before.
+    fixed["seed_per_iteration"] = True
+    cached = [matrices[key]] if watched is None else [matrices[key], watched]
+    return xgboost.Booster(fixed | options, cached), matrices[key]
 
 
 @dataclass(frozen=True)

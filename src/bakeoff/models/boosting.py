@@ -39,7 +39,7 @@ def fit(train: Encoded, setting: Setting) -> Boosted:
 def watch(
     train: Encoded, valid: np.ndarray, setting: Setting, looks: Sequence[int]
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """Grow one model, yielding its scores on the ordinal rows `valid` after each of `looks` rounds."""
+    """Grow one model, and score the ordinal rows `valid` after each of `looks` rounds."""
     watched = xgboost.DMatrix(valid, nthread=1)
     booster, matrix = _start(train, setting, watched)
     for done, look in zip([0, *looks], looks, strict=False):
@@ -53,7 +53,7 @@ def watch(
 
 def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setting]) -> list[Trial]:
     """Settings that differ only in `n_estimators` are prefixes of one model."""
-    trials = {}
+    trials: dict[int, Trial] = {}
     for run in runs(settings, "n_estimators"):
         limits = {k: int(positive(settings[k], "n_estimators")) for k in run}
         patience = settings[run[0]]["early_stopping_rounds"]
@@ -71,12 +71,13 @@ def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setti
 
 
 def final(setting: Setting, growth: float) -> Setting:
-    """The model that ships takes smaller steps, and more of them the more rows it has."""
+    """The model that ships has finer bins and smaller steps, more of them on more rows."""
     if not setting["early_stopping_rounds"]:
         return setting
     rounds = round(setting["rounds"] * setting["refine"] * growth**0.3)
     return setting | {
         "learning_rate": setting["learning_rate"] / setting["refine"],
+        "max_bin": min(setting["max_bin"] * setting["refine"], max(setting["max_bin"], 256)),
         "rounds": min(rounds, setting["n_estimators"] * setting["refine"]),
     }
 
@@ -87,15 +88,15 @@ XGBOOST = Family(
     fit,
     {
         "max_depth": [2, 4],
-        "learning_rate": [0.2],
+        "learning_rate": [0.15],
         "n_estimators": [600],
         "early_stopping_rounds": [15],
         "subsample": [0.8],
         "colsample_bytree": [0.6],
-        "reg_lambda": [5],
+        "reg_lambda": [2],
         "max_bin": [64],
         "class_weight": [None],
-        "refine": [3],
+        "refine": [4],
     },
     other_settings=(
         *("min_child_weight", "gamma", "reg_alpha", "scale_pos_weight", "max_delta_step"),

@@ -52,7 +52,7 @@ def choose_calibration(
 ) -> tuple[Calibration, np.ndarray, dict[str, float]]:
     """Fit a map to out-of-fold scores. With `auto`, the simplest that no other clearly beats.
 
-    Returns the map, each row's risk under a map fitted without its fold, and each method's log loss.
+    Returns the map, each row's risk under a map fitted without its fold, and each map's log loss.
     """
     risks = {name: expit(scores) for name in METHODS}
     for name in METHODS[1:]:

@@ -77,11 +77,11 @@ def make_candidates(selection: Selection) -> list[Candidate]:
     if taken := [name for name in selection.estimators if name in (*FAMILIES, BLEND)]:
         raise InputError(f"selection.estimators: {listed(taken)} is built in. Choose another name.")
     known = [*FAMILIES, *selection.estimators]
-    for setting, names, allowed in (
+    for setting, named, allowed in (
         ("candidates", selection.candidates, [*known, BLEND]),
         ("grids", selection.grids, known),
     ):
-        for name in (name for name in names if name not in allowed):
+        for name in (name for name in named if name not in allowed):
             hint = suggestion(name, allowed) or f" The families are {listed(allowed, 20)}."
             raise InputError(f"selection.{setting} names '{name}', which is no family.{hint}")
 

@@ -77,7 +77,7 @@ def prefix_path(fit: Callable[[Encoded, Setting], Any]) -> Path:
     def path(
         train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setting]
     ) -> list[Trial]:
-        trials = {}
+        trials: dict[int, Trial] = {}
         for run in runs(settings, "n_estimators"):
             rounds = {k: int(positive(settings[k], "n_estimators")) for k in run}
             model = fit(train, settings[run[0]] | {"n_estimators": max(rounds.values())})

@@ -1,5 +1,7 @@
 """A random forest, grown by XGBoost's forest mode, which is several times faster on binned rows."""
 
+import math
+
 import numpy as np
 
 from bakeoff.models.booster import Trees, start_booster
@@ -7,6 +9,7 @@ from bakeoff.models.encoding import Encoded
 from bakeoff.models.family import Family, Setting, log_odds, positive
 
 TREE_ROWS = 20_000  # on large tables each tree draws this many rows
+TREE_BUDGET = 250_000  # trees times training rows, where no number of trees is set
 FLOOR = 0.002
 
 
@@ -23,13 +26,17 @@ class Forest(Trees):
 
 
 def fit(train: Encoded, setting: Setting) -> Forest:
-    width = train.X.shape[1]
-    share = width**-0.5 if setting["max_features"] == "sqrt" else positive(setting, "max_features")
+    root = train.X.shape[1] ** -0.5
+    named = {None: min(1.3 * root, 1), "sqrt": root}
+    share = named.get(setting["max_features"]) or positive(setting, "max_features")
+    # Trees on few rows are noisier and cheaper, so there are more of them.
+    trees = np.clip(TREE_BUDGET // len(train), 64, 256)
+    trees = trees if setting["n_estimators"] is None else positive(setting, "n_estimators")
     options = {
         "objective": "reg:squarederror",
         "learning_rate": 1,
         "reg_lambda": 0,
-        "num_parallel_tree": int(positive(setting, "n_estimators")),
+        "num_parallel_tree": math.ceil(trees * setting.get("times", 1)),
         "subsample": min(positive(setting, "max_samples"), TREE_ROWS / len(train)),
         "colsample_bynode": share,
         "min_child_weight": positive(setting, "min_samples_leaf"),
@@ -42,12 +49,12 @@ def fit(train: Encoded, setting: Setting) -> Forest:
 
 
 def rough(setting: Setting) -> Setting:
-    """A quarter of the trees is enough to tell settings apart."""
-    return setting | {"n_estimators": -(-positive(setting, "n_estimators") // 4)}
+    """A sixth of the trees is enough to tell settings apart."""
+    return setting | {"times": 1 / 6}
 
 
 def final(setting: Setting, growth: float) -> Setting:
-    return setting | {"n_estimators": setting["n_estimators"] * setting["refine"]}
+    return setting | {"times": setting["refine"]}
 
 
 RANDOM_FOREST = Family(
@@ -55,14 +62,14 @@ RANDOM_FOREST = Family(
     50,
     fit,
     {
-        "min_samples_leaf": [2, 8],
-        "n_estimators": [48],
-        "max_features": [0.35],
+        "min_samples_leaf": [3, 8],
+        "n_estimators": [None],
+        "max_features": [None],
         "max_samples": [0.5],
         "max_depth": [12],
         "max_bin": [64],
         "class_weight": [None],
-        "refine": [4],
+        "refine": [3],
     },
     rough=rough,
     final=final,

@@ -41,7 +41,7 @@ def fit(train: Encoded, setting: Setting) -> LightTrees:
     rows = lightgbm.Dataset(
         train.ordinal, train.y, weight=train.weights(options.pop("class_weight"))
     )
-    rounds = options.pop("n_estimators")
+    rounds = int(options.pop("n_estimators"))
     return LightTrees(lightgbm.train(options, rows, rounds).model_to_string())
 
 

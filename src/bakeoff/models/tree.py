@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
@@ -42,7 +43,7 @@ class Tree:
     def contributions(self, rows: Encoded) -> np.ndarray:
         """Each split's change in log-odds goes to the feature that it splits on."""
         parts, nodes = np.zeros(rows.X.shape), self._walk(rows)
-        for node, child in zip(nodes[:-1], nodes[1:], strict=True):
+        for node, child in pairwise(nodes):
             parts[np.arange(len(rows)), self.feature[node]] += self.score[child] - self.score[node]
         return parts
 

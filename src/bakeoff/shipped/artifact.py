@@ -122,8 +122,8 @@ def load_model(path: str | PathLike[str], *, trust: Sequence[str] = ()) -> Model
 
 def _damaged(path: Path, error: Exception) -> InputError:
     return InputError(
-        f"{path} is damaged, or is not a bakeoff model ({type(error).__name__}: {str(error)[:120]}). "
-        "Copy it again, restore a version with `bakeoff promote`, or retrain."
+        f"{path} is damaged, or is not a bakeoff model ({type(error).__name__}: "
+        f"{str(error)[:120]}). Copy it again, restore a version with `bakeoff promote`, or retrain."
     )
 
 

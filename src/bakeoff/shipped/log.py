@@ -23,7 +23,7 @@ class Log:
 
     def add_batch(self, rows: pd.DataFrame, facts: dict[str, Any], date: str | None) -> None:
         """Scoring a batch again replaces its entry for that version, and keeps its first date."""
-        # A key comes from the rows as one version reads them; the file's bytes hold across versions.
+        # A key comes from the rows as one version reads them; a file's bytes outlast versions.
         same = [
             batch
             for batch in self.batches()

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from bakeoff.tables.schema import UNSEEN, pick_columns
 from bakeoff.tables.words import match_column
 
 logger = logging.getLogger(__name__)
-Rows = pd.DataFrame | Mapping[str, Any] | np.ndarray
+Rows: TypeAlias = pd.DataFrame | Mapping[str, Any] | np.ndarray
 EXPLAIN_ALL_ROWS = 20_000  # in a larger batch only the rows to act on get reasons
 _FEW_ROWS = 8  # up to here plain lists are faster than pandas
 
@@ -129,7 +129,7 @@ class Model(ClassifierMixin, BaseEstimator):
         decimal: str | None = None,
         day_first: bool | None = None,
     ) -> Scored:
-        """Score a batch. `control_share` of the flagged rows, drawn at random, is left untouched."""
+        """Score a batch. A random `control_share` of the flagged rows is left untouched."""
         layout, table = self.contents.layout, self._table(rows)
         typed = layout.schema.read(table, decimal=decimal, day_first=day_first)
         X = layout.matrix(typed.values)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from bakeoff.tables.dates import parse_date_or_serial
 from bakeoff.tables.numbers import EITHER_MARK, Number, parse_number
 from bakeoff.tables.words import NO_VALUE, YES_NO, as_text, label_key
 
-Cells = pd.Series | Sequence[Any]
+Cells: TypeAlias = pd.Series | Sequence[Any]
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Readings:
     def first_in_doubt(self) -> int | None:
         """The position of the first cell whose value depends on the convention."""
         one, other = self.values.values()
-        doubtful = () if one is other else np.flatnonzero(np.abs(one - other) > 0)
+        doubtful: Any = () if one is other else np.flatnonzero(np.abs(one - other) > 0)
         return int(doubtful[0]) if len(doubtful) else None
 
 

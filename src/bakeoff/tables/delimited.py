@@ -76,7 +76,8 @@ def _decode(path: Path, encoding: str | None) -> str:
     except (LookupError, UnicodeError) as error:
         raise InputError(
             f"{path.name} cannot be read as text ({error}). Save it as CSV UTF-8, Excel or "
-            "Parquet, or name its encoding with --encoding or data.encoding (for a batch, scoring.encoding)."
+            "Parquet, or name its encoding with --encoding or data.encoding (for a batch, "
+            "scoring.encoding)."
         ) from error
 
 
@@ -106,7 +107,7 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
 
 def _find_separator(text: str) -> str:
     """The separator that cuts the most rows into the same, large number of cells."""
-    shapes = {}
+    shapes: dict[str, tuple[int, int]] = {}
     for separator in SEPARATORS + " ":
         rows = [row for row in _top_rows(text, separator)[0] if "".join(row).strip()]
         width, count = _usual_width([row for row in rows if len(row) > 1])

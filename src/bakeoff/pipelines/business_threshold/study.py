@@ -62,7 +62,7 @@ def _capacity(book: Book, policy: Policy, act: np.ndarray) -> dict[str, Any]:
 
 
 def sensitivity(book: Book, policy: Policy) -> pd.DataFrame:
-    """For each true success rate and event cost: the policy set for them, and today's policy kept."""
+    """For each true success rate and event cost: the policy set for them, and today's kept."""
     kept, assumed = book.act(policy), book.amounts
     rates = {float(np.mean(assumed.success_rate)): assumed.success_rate}
     records = []

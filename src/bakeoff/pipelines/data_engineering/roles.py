@@ -1,4 +1,4 @@
-"""Which columns cannot be features, judged from the settings, names and values. No outcome is seen."""
+"""Which columns cannot be features, by the settings, names and values. No outcome is seen."""
 
 import re
 from dataclasses import dataclass

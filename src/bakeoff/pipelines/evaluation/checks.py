@@ -90,7 +90,7 @@ def _beats_baseline(shortlist: Shortlist, results: Results) -> Check:
     detail = (
         "It does in cross-validation, and the test confirms it."
         if confirmed
-        else "The champion beats the baseline in cross-validation, but the test does not confirm it."
+        else "It does in cross-validation, but the test does not confirm it."
         if shortlist.has_model
         else "No candidate clearly does in cross-validation."
     )
@@ -103,8 +103,9 @@ def _agrees(shortlist: Shortlist, board: pd.DataFrame, results: Results) -> Chec
     number = ",.0f" if metric == "profit" else ".3f"
     cv = board.set_index("candidate").loc[name, "mean"]
     detail = (
-        f"The test gives {metric_title(metric)} {test_figure(board, results, name).value:{number}} and "
-        f"cross-validation {cv:{number}}: {'within' if agrees else 'further apart than'} their noise."
+        f"The test gives {metric_title(metric)} {test_figure(board, results, name).value:{number}} "
+        f"and cross-validation {cv:{number}}: {'within' if agrees else 'further apart than'} their "
+        "noise."
     )
     return Check("test_agrees", "Test agrees with cross-validation", agrees, detail)
 

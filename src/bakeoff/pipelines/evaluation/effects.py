@@ -1,4 +1,4 @@
-"""What each finalist does with a feature, from development rows: odds ratios, curves, dependence."""
+"""What each finalist does with a feature, on development rows."""
 
 from collections.abc import Mapping, Sequence
 

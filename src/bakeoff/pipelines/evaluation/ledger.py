@@ -2,14 +2,15 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from bakeoff.files import write_json
 
 
 def record_look(folder: Path, test_rows: str, champion: str, policy: str | None) -> tuple[int, int]:
-    """Add this look, by fingerprints. Returns how many champions and policies those rows have met."""
+    """Add this look, by fingerprints. Counts the champions and policies that those rows have met."""
     path = folder / "test_ledger.json"
-    ledger = json.loads(path.read_bytes()) if path.exists() else {"format": 1, "looks": {}}
+    ledger: Any = json.loads(path.read_bytes()) if path.exists() else {"format": 1, "looks": {}}
     looks = ledger["looks"].setdefault(test_rows, [])
     if [champion, policy] not in looks:
         looks.append([champion, policy])

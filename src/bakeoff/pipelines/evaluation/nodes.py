@@ -83,7 +83,9 @@ def open_test_rows(
     seen, against_live, on_all_rows = (1, int(bool(policy))), None, None
     if store is not None:
         rows = digest(test.positions, y)
-        seen = record_look(store, rows, shortlist.winner.fingerprint, policy and digest(policy))
+        seen = record_look(
+            store, rows, shortlist.winner.fingerprint, digest(policy) if policy else None
+        )
     if shortlist.has_model:
         tables["importance"] = permutation_importance(
             _models(shortlist), layout.features, X, test.strata
@@ -102,9 +104,18 @@ def open_test_rows(
             )
 
     results = Results(
-        figures, leads, len(y), int(y.sum()), profile(risk), tables,
-        agreement(y, risk, test.strata.groups), *seen, against_live, on_all_rows,
-    )  # fmt: skip
+        figures=figures,
+        leads=leads,
+        rows=len(y),
+        events=int(y.sum()),
+        score_profile=profile(risk),
+        tables=tables,
+        agreement=agreement(y, risk, test.strata.groups),
+        champions_seen=seen[0],
+        policies_seen=seen[1],
+        against_live=against_live,
+        on_all_rows=on_all_rows,
+    )
     predictions = {
         "outcome": y,
         "probability": risk,

@@ -24,7 +24,7 @@ class Segmenter(NamedTuple):
 def segment_table(
     segmenters: Mapping[str, Segmenter], risk: np.ndarray, act: np.ndarray | None, strata: Strata
 ) -> pd.DataFrame:
-    """A row per column and level. `action_ratio` is to the highest rate among levels not `small`."""
+    """A row per column and level. `action_ratio` is to the highest rate of a level not `small`."""
     records = []
     for column, segmenter in segmenters.items():
         levels = _levels(segmenter)
@@ -59,7 +59,7 @@ def _measure(
     reference = None if act is None else max(large, key=lambda label: act[levels[label]].mean())
 
     def figures(weights: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
-        found = {}
+        found: dict[tuple[str, str], np.ndarray] = {}
         for label, inside in levels.items():
             own = weights[:, inside]
             means = weighted_means({name: values[inside] for name, values in per_row.items()}, own)

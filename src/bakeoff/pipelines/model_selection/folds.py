@@ -34,7 +34,7 @@ def plan(strata: Strata, selection: Selection, seed: int) -> FoldPlan:
 
 
 def _compared_rows(strata: Strata, most: int, seed: int) -> np.ndarray:
-    """All rows, or a random sample of whole groups, enlarged until it has enough of each outcome."""
+    """All rows, or a random sample of whole groups, large enough for both outcomes."""
     rarer = min(strata.y.sum(), (1 - strata.y).sum())
     size = max(most, int(len(strata.y) * SAMPLE_EVENTS / rarer))
     if size >= len(strata.y):

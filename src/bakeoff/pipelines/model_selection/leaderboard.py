@@ -21,7 +21,7 @@ def score_folds(
     development: Development,
     economics: Economics | None,
 ) -> pd.DataFrame:
-    """A row per candidate and outer fold: its setting, every metric, and with economics its profit."""
+    """A row per candidate and outer fold: its setting, its metrics, and with economics profit."""
     policy = Policy.at_break_even(economics) if economics else None
     records = []
     for name, entry in entries.items():
@@ -144,7 +144,7 @@ def leaderboard_text(board: pd.DataFrame) -> str:
             p_values = "" if row.verdict == "best" else f"{row.p_adjusted:.3f}{row.p_naive:9.3f}"
             lines.append(
                 f"  {row.candidate:<{width}}{number.format(row.mean):>9}{number.format(row.std):>9}"
-                f"{p_values:>16}{row.fit_seconds:7.2f}  {row.verdict:<12}{row.setting}{share}".rstrip()
+                f"{p_values:>16}{row.fit_seconds:7.2f}  {row.verdict:<12}{row.setting}{share}"
             )
     lines += [f"  {row.candidate}: {row.problems}" for row in board.itertuples() if row.problems]
-    return "\n".join(lines)
+    return "\n".join(line.rstrip() for line in lines)

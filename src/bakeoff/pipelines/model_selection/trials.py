@@ -28,7 +28,7 @@ class Entry:
 
     @property
     def failed(self) -> bool:
-        return not self.folds or any(fold.scores is None for fold in self.folds)
+        return not self.folds or not all(len(fold.scores) for fold in self.folds)
 
     @property
     def title(self) -> str:
@@ -129,7 +129,7 @@ def _best_of_survey(surveys: Sequence[Survey], problem: Problem) -> list[FoldRes
     best = max(sorted(working), key=merit)
     return [
         FoldResult(
-            s.errors, s.trials[best].scores, best, s.trials[best].learnt, None, s.seconds, np.nan
+            s.errors, s.trials[best].scores, best, s.trials[best].learnt, fit_seconds=s.seconds
         )
         for s in surveys
     ]

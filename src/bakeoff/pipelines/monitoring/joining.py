@@ -36,8 +36,8 @@ def join_outcomes(table: pd.DataFrame, layout: Layout, log: Log, only: str | Non
     joined = given[given["batch"] != ""]
     if joined.empty:
         raise InputError(
-            f"No '{layout.id_name}' in the outcomes, with an outcome beside it, is in a scored batch. "
-            "Check that the file belongs to a batch that was scored here."
+            f"No '{layout.id_name}' in the outcomes, with an outcome beside it, is in a scored "
+            "batch. Check that the file belongs to a batch that was scored here."
         )
     surplus = given[given["batch"] == ""].merge(joined, on="id")
     if clashes := int((surplus["outcome_x"] != surplus["outcome_y"]).sum()):
@@ -75,8 +75,8 @@ def _read(
     by_position = layout.id is None and any(batch["rows"] == len(table) for batch in batches)
     if target is None or (id_ is None and not by_position):
         raise InputError(
-            f"The outcomes need the columns '{layout.id_name}' and '{layout.target.name}'; the file "
-            f"has {listed(table)}."
+            f"The outcomes need the columns '{layout.id_name}' and '{layout.target.name}'; the "
+            f"file has {listed(table)}."
         )
     ids = table[id_] if id_ else pd.Series(np.arange(1, len(table) + 1))
     return hash_keys(ids), layout.target.read(table[target])

@@ -17,7 +17,10 @@ def drift_reasons(drift: list[dict[str, Any]], score_drifted_before: bool) -> It
     for feature in moved[:8]:
         how = f"stability index {feature['size']:.2f}"
         if abs(feature["missing"] - feature["missing_before"]) > 0.1:
-            how = f"{feature['missing']:.0%} missing, against {feature['missing_before']:.0%} in training"
+            how = (
+                f"{feature['missing']:.0%} missing, against {feature['missing_before']:.0%} in "
+                "training"
+            )
         elif feature["new_categories"] > 0.05:
             how = f"{feature['new_categories']:.0%} of rows have a new category"
         yield "watch", f"'{feature['name']}' has drifted: {how}."
@@ -39,10 +42,11 @@ def outcome_reasons(found: dict[str, Any]) -> Iterator[Reason]:
         rate = min(judged["predicted"], 1 - judged["predicted"])
         level = "retrain" if judged["gap"] > min(0.05, 0.6 * rate) else "watch"
         if judged["gap"] > min(0.03, 0.4 * rate):
-            reasons.append((level, (
+            text = (
                 f"{where} the probabilities are off by {100 * judged['gap']:.1f} points on average "
                 f"({judged['predicted']:.1%} predicted, {judged['observed']:.1%} observed)."
-            )))  # fmt: skip
+            )
+            reasons.append((level, text))
     if touched:
         auc = judged.get("roc_auc")
         if auc and auc["expected"] - auc["high"] > AUC_DROP:
@@ -61,8 +65,8 @@ def outcome_reasons(found: dict[str, Any]) -> Iterator[Reason]:
         yield (
             "ok",
             (
-                f"{judged['rows']:,} {'untouched ' if touched else ''}rows with {judged['events']:,} "
-                "events are too few to certify anything."
+                f"{judged['rows']:,} {'untouched ' if touched else ''}rows with "
+                f"{judged['events']:,} events are too few to certify anything."
             ),
         )
     elif not reasons:
@@ -80,9 +84,9 @@ def _campaign_reasons(acted_on: dict[str, Any], success: dict[str, Any] | None) 
         yield (
             "ok",
             (
-                f"Rows acted on had fewer events ({rates}), as they should if the action works. Only a "
-                "control group (scoring.control_share) can tell that from a model that overrates them; "
-                "if nobody acted, set monitoring.acted to false."
+                f"Rows acted on had fewer events ({rates}), as they should if the action works. "
+                "Only a control group (scoring.control_share) can tell that from a model that "
+                "overrates them; if nobody acted, set monitoring.acted to false."
             ),
         )
     if success is not None:
@@ -90,7 +94,8 @@ def _campaign_reasons(acted_on: dict[str, Any], success: dict[str, Any] | None) 
             "ok",
             (
                 f"By the {success['control_rows']:,} control rows, the action prevents "
-                f"{success['value']:.0%} of events (95% interval {success['low']:.0%} to {success['high']:.0%})."
+                f"{success['value']:.0%} of events (95% interval {success['low']:.0%} to "
+                f"{success['high']:.0%})."
             ),
         )
 

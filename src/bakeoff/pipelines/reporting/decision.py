@@ -46,11 +46,15 @@ def _no_model(say: Voice) -> Iterator[str]:
 def _ranking_only(say: Voice) -> Iterator[str]:
     s = say.summary
     top = s["test"]["capture_at_20"]
-    yield f"Use {say.champion} to rank {say.rows} by their {say.risk}, and {say.action} the riskiest first."
     yield (
-        f"Among {s['rows']['test']:,} test {say.rows} that it had never seen, the riskiest 20% held "
-        f"{percent(top['value'])} of the {say.events} (95% interval {percent(top['low'])} to "
-        f"{percent(top['high'])}), {s['test']['lift_at_20']['value']:.1f} times what a random pick holds."
+        f"Use {say.champion} to rank {say.rows} by their {say.risk}, and {say.action} the riskiest "
+        "first."
+    )
+    yield (
+        f"Among {s['rows']['test']:,} test {say.rows} that it had never seen, the riskiest 20% "
+        f"held {percent(top['value'])} of the {say.events} (95% interval {percent(top['low'])} to "
+        f"{percent(top['high'])}), {s['test']['lift_at_20']['value']:.1f} times what a random pick "
+        "holds."
     )
     yield "No economics were given, so there is no threshold and no profit."
 
@@ -69,7 +73,10 @@ def _priced(say: Voice) -> Iterator[str]:
         f"{'gained' if against >= 0 else 'lost'} {say.money(abs(against))}."
     )
     if acted >= MOST_ROWS:
-        yield f"That means you {say.action} {'nearly all' if acted >= 0.9 else 'most'} {say.rows}: {percent(acted)} of them."
+        yield (
+            f"That means you {say.action} {'nearly all' if acted >= 0.9 else 'most'} {say.rows}: "
+            f"{percent(acted)} of them."
+        )
     if profit["low"] <= 0:
         yield "The test cannot rule out that this earns nothing."
     elif s["policy"]["capacity"] is None and lead["value"] <= 0:
@@ -96,17 +103,25 @@ def closing_lines(say: Voice) -> Iterator[str]:
             "rubric": "first by the rubric",
         }[s["selection"]["reason"]]
         yield f"Champion: {s['champion']} ({why})"
-        yield f"Test: ROC AUC {auc['value']:.3f} (95% interval {auc['low']:.3f} to {auc['high']:.3f}) on {s['rows']['test']:,} {say.rows}"
+        yield (
+            f"Test: ROC AUC {auc['value']:.3f} (95% interval {auc['low']:.3f} to "
+            f"{auc['high']:.3f}) on {s['rows']['test']:,} {say.rows}"
+        )
         if s["policy"] is None:
             yield "Policy: none, since no economics are given"
         else:
             profit = s["test"]["profit"]
-            yield f"Policy: {say.rule.replace('`', '')}; test profit {say.money(profit['value'])} ({say.money_range(profit)})"
+            yield (
+                f"Policy: {say.rule.replace('`', '')}; test profit {say.money(profit['value'])} "
+                f"({say.money_range(profit)})"
+            )
     if leaks := [name for name, why in s["columns"]["dropped"].items() if why == "leak"]:
         yield f"Dropped as leaks: {joined(leaks, 20)} (data.keep overrules)"
     model = s["model"]
     if model["version"] is None and model["live_version"]:
-        yield f"Version {model['live_version']} stays live, because batches have been scored with it."
+        yield (
+            f"Version {model['live_version']} stays live, because batches have been scored with it."
+        )
     elif model["version"] != model["live_version"]:
         yield f"Version {model['version']} is waiting; {_live(model)}. {advice(say)}".replace(
             "`", ""

@@ -63,8 +63,8 @@ def _comparison(say: Voice) -> Iterator[Point]:
         top = next(name for name in fitted if name not in chosen["ruled_out"])
         yield Point(
             f"On {where}, the best of them, {say.title(top)}, had {metric} "
-            f"{say.score(board[top]['mean'])} against the baseline's {say.score(board['baseline']['mean'])}: "
-            "no more of a lead than chance gives."
+            f"{say.score(board[top]['mean'])} against the baseline's "
+            f"{say.score(board['baseline']['mean'])}: no more of a lead than chance gives."
         )
         return
     among = f"Among {len(fitted)} models" if len(fitted) > 1 else "As the only model"
@@ -105,7 +105,10 @@ def _test(say: Voice) -> Iterator[Point]:
     if s["incumbent"]:
         lead = s["incumbent"]["champion_lead"]
         auc = lead["roc_auc"]
-        text = f"Against the present score, ROC AUC differs by {auc['value']:+.3f} ({auc['low']:+.3f} to {auc['high']:+.3f})"
+        text = (
+            f"Against the present score, ROC AUC differs by {auc['value']:+.3f} ({auc['low']:+.3f} "
+            f"to {auc['high']:+.3f})"
+        )
         if profit := lead.get("profit"):
             text += f" and profit by {say.money(profit['value'])} ({say.money_range(profit)})"
         verdict = (
@@ -125,13 +128,15 @@ def _trade_offs(say: Voice) -> Iterator[Point]:
         return
     if policy is None:
         yield Point(
-            f"Going further down the list reaches more {say.events}, and more {say.rows} that were fine."
+            f"Going further down the list reaches more {say.events}, and more {say.rows} that were "
+            "fine."
         )
         return
     counts, study, test = s["test"]["confusion"], policy["out_of_fold"], s["test"]
     yield Point(
         f"On the test you would {say.action} {counts['tp'] + counts['fp']:,} {say.rows}, catching "
-        f"{counts['tp']:,} of {counts['tp'] + counts['fn']:,} {say.events}, with {counts['fp']:,} false alarms."
+        f"{counts['tp']:,} of {counts['tp'] + counts['fn']:,} {say.events}, with {counts['fp']:,} "
+        "false alarms."
     )
     if s["words"]["costs"]:
         costs = [side["total_cost"]["value"] for side in (test, *s["without_model"].values())]
@@ -143,23 +148,26 @@ def _trade_offs(say: Voice) -> Iterator[Point]:
         )
     if policy["threshold"] != policy["break_even"]:
         yield Point(
-            f"The threshold is not break-even ({percent(policy['break_even'], 1)}), because it clearly earned more in cross-validation."
+            f"The threshold is not break-even ({percent(policy['break_even'], 1)}), because it "
+            "clearly earned more in cross-validation."
         )
     if (capacity := study["capacity"]) and capacity["binds"]:
         yield Point(
             f"The capacity costs about {say.money(capacity['cost_per_batch'])} per batch of "
-            f"{capacity['batch_size']:,}; one more action would earn {say.money(capacity['one_more_action'])}."
+            f"{capacity['batch_size']:,}; one more action would earn "
+            f"{say.money(capacity['one_more_action'])}."
         )
     elif policy["threshold"] is not None and study["near_best_thresholds"]:
         low, high = (percent(t, 1) for t in study["near_best_thresholds"])
         if low != high:
             yield Point(
-                f"In cross-validation, thresholds within 1% of the best profit ran from {low} to {high}.",
+                f"In cross-validation, thresholds within 1% of the best profit ran from {low} to "
+                f"{high}.",
                 MAY,
             )
     yield Point(
-        f"The gain is {say.money(test['profit_per_1000']['value'])} per 1,000 {say.rows}; a threshold "
-        f"of 50% would give {say.money(test['profit_per_1000_at_half']['value'])}.",
+        f"The gain is {say.money(test['profit_per_1000']['value'])} per 1,000 {say.rows}; a "
+        f"threshold of 50% would give {say.money(test['profit_per_1000_at_half']['value'])}.",
         SHOULD,
     )
 
@@ -170,15 +178,21 @@ def _risks(say: Voice) -> Iterator[Point]:
     points = []
     if leaks := [name for name, why in s["columns"]["dropped"].items() if why == "leak"]:
         one = len(leaks) == 1
-        points.append(Point(
-            f"{names(leaks, 8)} {'was dropped as a leak: it gives' if one else 'were dropped as leaks: they give'} the outcome away."
-        ))  # fmt: skip
+        points.append(
+            Point(
+                f"{names(leaks, 8)} "
+                f"{'was dropped as a leak: it gives' if one else 'were dropped as leaks: they give'} "
+                "the outcome away."
+            )
+        )
     points += [Point(warning) for warning in s["data"]["warnings"]]
     if shipped and (strong := s["columns"]["strong"]):
-        points.append(Point(
-            f"{names(strong, 3)} {'is' if len(strong) == 1 else 'are'} strong alone. If not known at "
-            "decision time, these figures are too good."
-        ))  # fmt: skip
+        points.append(
+            Point(
+                f"{names(strong, 3)} {'is' if len(strong) == 1 else 'are'} strong alone. If not "
+                "known at decision time, these figures are too good."
+            )
+        )
     for code in ("test_once", "test_agrees", "calibrated", "unsaturated"):
         if s["checks"][code]["status"] == "failed":
             points.append(
@@ -187,13 +201,15 @@ def _risks(say: Voice) -> Iterator[Point]:
     if chosen["effort"] == "quick":
         points.append(
             Point(
-                "This was a quick run: one level of cross-validation, which flatters its scores. The test is unaffected."
+                "This was a quick run: one level of cross-validation, which flatters its scores. "
+                "The test is unaffected."
             )
         )
     if chosen["compared_rows"] < s["rows"]["development"]:
         points.append(
             Point(
-                f"Models were compared on a sample, then fitted on all {s['rows']['development']:,} development {say.rows}.",
+                "Models were compared on a sample, then fitted on all "
+                f"{s['rows']['development']:,} development {say.rows}.",
                 SHOULD,
             )
         )
@@ -204,7 +220,8 @@ def _risks(say: Voice) -> Iterator[Point]:
     if shipped and s["model"]["trained_on"] == "all rows":
         points.append(
             Point(
-                "The shipped model is a refit on all rows; the test figures are those of the fit before it."
+                "The shipped model is a refit on all rows; the test figures are those of the fit "
+                "before it."
             )
         )
     if shipped and s["model"]["holds_training_rows"]:
@@ -215,23 +232,28 @@ def _risks(say: Voice) -> Iterator[Point]:
             )
         )
     if shipped and s["policy"] and (rate := s["policy"]["out_of_fold"]["lowest_success_rate"]):
-        points.append(Point(
-            f"The action is assumed to prevent {percent(s['policy']['typical_amounts']['success_rate'])} "
-            f"of the {say.events} it reaches; below {percent(rate)}, this policy loses money."
-        ))  # fmt: skip
+        points.append(
+            Point(
+                "The action is assumed to prevent "
+                f"{percent(s['policy']['typical_amounts']['success_rate'])} of the {say.events} it "
+                f"reaches; below {percent(rate)}, this policy loses money."
+            )
+        )
     if not shipped:
         points.append(Point("A real but weak signal can hide in a table of this size.", SHOULD))
     elif s["data"]["time"]:
         points.append(
             Point(
-                "Folds are ordered in time; the comparison assumes that the gaps between models stay the same across periods.",
+                "Folds are ordered in time; the comparison assumes that the gaps between models "
+                "stay the same across periods.",
                 SHOULD,
             )
         )
     else:
         points.append(
             Point(
-                f"The figures hold only while new {say.rows} resemble these; no later period was tested.",
+                f"The figures hold only while new {say.rows} resemble these; no later period was "
+                "tested.",
                 MAY,
             )
         )
@@ -242,7 +264,8 @@ def _next_steps(say: Voice) -> Iterator[Point]:
     s, model = say.summary, say.summary["model"]
     if s["champion"] == "baseline":
         yield Point(
-            f"Collect more {say.rows}, or columns that describe them before the outcome, and run again."
+            f"Collect more {say.rows}, or columns that describe them before the outcome, and run "
+            "again."
         )
         if model["live_version"]:
             yield Point(f"Review version {model['live_version']}, which is still live.")
@@ -251,11 +274,13 @@ def _next_steps(say: Voice) -> Iterator[Point]:
         yield Point(f"This is version {model['version']}, which is not live. {advice(say)}")
     if s["policy"] is None:
         yield Point(
-            f"Put what {say.events} and actions cost under {quoted('economics')} and run again, for a threshold and a profit."
+            f"Put what {say.events} and actions cost under {quoted('economics')} and run again, "
+            "for a threshold and a profit."
         )
     elif s["policy"]["out_of_fold"]["acted_share"]:
         yield Point(
-            f"Confirm the amounts, then start with a random share of flagged {say.rows} left untouched, to measure what acting achieves."
+            f"Confirm the amounts, then start with a random share of flagged {say.rows} left "
+            "untouched, to measure what acting achieves."
         )
     else:
         yield Point("Check the amounts, or look for a cheaper action.")

@@ -102,12 +102,8 @@ def partial_dependence(table: pd.DataFrame, summary: Summary) -> Figure:
         (axes.hlines if sideways else axes.vlines)(
             seen["value"], seen["low"], seen["high"], colors=look.INK, linewidth=0.8
         )
-        axes.scatter(
-            *(seen[c] for c in (("risk", "value") if sideways else ("value", "risk"))),
-            c=look.INK,
-            s=11,
-            zorder=4,
-        )
+        x, y = (seen["risk"], seen["value"]) if sideways else (seen["value"], seen["risk"])
+        axes.scatter(x, y, c=look.INK, s=11, zorder=4)
         look.as_percent(axes.xaxis if sideways else axes.yaxis)
     for name, style in styles.items():
         axes.plot([], [], label=look.short(name, 20), **style)
@@ -159,7 +155,8 @@ def tree(table: pd.DataFrame, summary: Summary) -> Figure:
         if row["question"]:
             more = "" if children[node] else " …"
             text, colour = (
-                f"{look.short(row['question'], 22)}?{more}\ngain {look.compact(round(row['gain'], 1))}, cover {row['cover']:,.0f}",
+                f"{look.short(row['question'], 22)}?{more}\ngain "
+                f"{look.compact(round(row['gain'], 1))}, cover {row['cover']:,.0f}",
                 "#f5f7fa",
             )
         else:

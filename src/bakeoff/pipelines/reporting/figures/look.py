@@ -1,4 +1,4 @@
-"""The one look of all figures: Okabe and Ito's colour-blind-safe palette, and fonts for any script."""
+"""The look of all figures: Okabe and Ito's colour-blind-safe palette, and fonts for any script."""
 
 import logging
 import textwrap
@@ -121,7 +121,7 @@ def intervals(
 
 
 def line_styles(models: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """The champion, which comes first, is solid blue; the others differ in dash as well as colour."""
+    """The first, the champion, is solid blue; the others differ in dash as well as colour."""
     rivals = iter([(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (PINK, (0, (1, 1))), (SKY, "--")])
     fixed = {"baseline": (GREY, ":"), "incumbent": (INK, (0, (4, 1, 1, 1, 1, 1)))}
     styles = {}

@@ -112,9 +112,19 @@ def accuracy_and_time(table: pd.DataFrame, summary: Summary) -> Figure:
     ordered = table.sort_values("mean")
     for row, height in zip(ordered.itertuples(), np.linspace(0.04, 0.96, len(table)), strict=True):
         axes.annotate(
-            look.short(row.candidate), (1000 * row.fit_seconds, row.mean), (1.03, height), textcoords="axes fraction", va="center", fontsize=9.5,
-            arrowprops={"arrowstyle": "-", "color": "#c5ccd3", "linewidth": 0.7, "relpos": (0, 0.5)},
-        )  # fmt: skip
+            look.short(row.candidate),
+            (1000 * row.fit_seconds, row.mean),
+            (1.03, height),
+            textcoords="axes fraction",
+            va="center",
+            fontsize=9.5,
+            arrowprops={
+                "arrowstyle": "-",
+                "color": "#c5ccd3",
+                "linewidth": 0.7,
+                "relpos": (0, 0.5),
+            },
+        )
     axes.xaxis.set_major_formatter(look.compact)
     axes.tick_params(axis="x", which="minor", labelbottom=False)
     axes.set(xlabel="milliseconds for one fit", ylabel=metric_title(summary["selection"]["metric"]))
