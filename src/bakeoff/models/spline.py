@@ -1,24 +1,31 @@
 """Logistic regression on a piecewise-linear curve per column, each as smooth as its data say.
 
-A curve is a straight line plus cosines of the column's rank. Every column's line, slow cosines and
-fast cosines have their own ridge penalty, set by maximising the marginal likelihood (MacKay, 1992).
-So a noise column goes flat while a cliff stays sharp, and there is no grid to search.
+A curve is a straight line, three gentle bends, and a step between each pair of knots. Every
+column's line, bends and steps have their own ridge penalties, set by maximising the marginal
+likelihood (MacKay, 1992), and a step that the data insist on is freed from its column's. So a noise
+column goes flat while a cliff stays sharp, and there is no grid to search. A few pairs of
+columns get a surface as well, where the curves leave a clear interaction over.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
+from scipy.special import expit, logit
 
-from bakeoff.models.encoding import SUMMARY_ROWS, Encoded
+from bakeoff.models.encoding import SUMMARY_ROWS, Encoded, Encoder
 from bakeoff.models.family import Family, Setting, positive
 from bakeoff.models.linear import Linear
+from bakeoff.models.surfaces import KNOTS, Surface, find_surfaces, locate
 from bakeoff.stats.logistic import newton
 
-MAX_CURVES = 30  # further columns stay straight, which keeps wide tables linear in cost
-MAX_CELLS = 120_000_000  # of the design matrix; on very long tables fewer columns get a curve
-SLOW_WAVES = 3
-ROUNDS = 5
+MAX_CURVES = 20  # further columns stay straight, which keeps wide tables linear in cost
+MAX_CELLS = 60_000_000  # in the curves' part of a long table's design; the idlest shapes go first
+IDLE = 0.02  # of a degree of freedom
+STEP_PRIOR = 2.0  # how many steps' worth of evidence ties a step's penalty to its column's
+STEP_CORE = 3.0  # how much tighter than its column's a step without evidence is held
 
 
 @dataclass(frozen=True)
@@ -27,97 +34,186 @@ class Spline:
     columns: np.ndarray  # of the dense view
     knots: list[np.ndarray]
     heights: list[np.ndarray]
+    surfaces: list[Surface]
 
-    def _curves(self, rows: Encoded) -> list[np.ndarray]:
-        curves = zip(self.columns, self.knots, self.heights, strict=True)
-        return [
-            np.interp(rows.dense[:, column], knots, heights) for column, knots, heights in curves
-        ]
+    def _curves(self, rows: Encoded) -> Iterator[np.ndarray]:
+        for column, knots, heights in zip(self.columns, self.knots, self.heights, strict=True):
+            yield np.interp(rows.dense[:, column], knots, heights)
 
     def scores(self, rows: Encoded) -> np.ndarray:
-        return self.linear.scores(rows) + sum(self._curves(rows))
+        return (
+            self.linear.scores(rows) + sum(self._curves(rows)) + sum(s(rows) for s in self.surfaces)
+        )
 
-    def contributions(self, rows: Encoded) -> np.ndarray:
+    def main_effects(self, rows: Encoded) -> np.ndarray:
         parts = self.linear.contributions(rows)
         for column, curve in zip(self.columns, self._curves(rows), strict=True):
             parts[:, rows.encoder.numbers[column]] += curve
         return parts
 
+    def contributions(self, rows: Encoded) -> np.ndarray:
+        """An interaction is shared equally by its two features, as Shapley values share it."""
+        parts = self.main_effects(rows)
+        for surface in self.surfaces:
+            parts[:, [surface.down.feature, surface.across.feature]] += surface(rows)[:, None] / 2
+        return parts
+
+
+class Curve(NamedTuple):
+    column: int  # of the dense view
+    knots: np.ndarray
+    shapes: np.ndarray  # knots by shapes: the bends, then the steps
+
+
+class Terms(NamedTuple):
+    """Arrays by column of the design. A block is a set of columns that share one penalty."""
+
+    block: np.ndarray  # 0 is the intercept's, which has none
+    is_step: np.ndarray
+    coef: np.ndarray
+    ridge: np.ndarray
+    freedom: np.ndarray  # the share of a degree of freedom that the column uses
+
+    def take(self, kept: np.ndarray) -> "Terms":
+        return Terms(*(values[kept] for values in self))
+
 
 def fit(train: Encoded, setting: Setting) -> Spline:
-    columns, knots, waves = _plan_curves(train, int(positive(setting, "knots")))
-    straight = 1 + train.dense.shape[1]
-    starts = straight + np.cumsum([0, *(table.shape[1] for table in waves)])
-    design = np.ones((len(train), starts[-1]), dtype=np.float32)
-    design[:, 1:straight] = train.dense
-    # A block is a set of columns that share one penalty. Block 0 is the intercept.
-    blocks = [np.zeros(1, dtype=int), 1 + train.encoder.owners]
-    for k, (column, table) in enumerate(zip(columns, waves, strict=True)):
-        place = np.interp(train.dense[:, column], knots[k], np.arange(len(table)))
-        left = np.minimum(place.astype(int), len(table) - 2)
-        onward = (place - left).astype(np.float32)[:, None]
-        values = table[left] + onward * np.diff(table, axis=0)[left]
-        centre = values.mean(axis=0)
-        design[:, starts[k] : starts[k + 1]], waves[k] = values - centre, table - centre
-        blocks.append(1 + train.X.shape[1] + 2 * k + (np.arange(table.shape[1]) >= SLOW_WAVES))
+    """Shapes and penalties are learnt on a sample of a long table; coefficients on all rows."""
+    sample = slice(None, None, -(-len(train) // SUMMARY_ROWS))
+    weights, straight = train.weights(setting["class_weight"]), 1 + train.dense.shape[1]
+    y, weighing = train.y[sample], weights[sample]
+    curves = _plan_curves(train.encoder, train.dense[sample], y, int(positive(setting, "knots")))
+    design, terms = _design(train, sample, curves, []), _first_terms(train, curves)
+    terms.coef[0] = logit(np.average(y, weights=weighing))
+    terms = _learn_penalties(design, y, weighing, terms, steps=(2, 1, 1))
 
-    block = np.unique(np.concatenate(blocks), return_inverse=True)[1]
-    coef = _fit_adaptively(design, train, block, setting)
-    heights = [table @ coef[starts[k] : starts[k + 1]] for k, table in enumerate(waves)]
-    return Spline(Linear(float(coef[0]), coef[1:straight]), columns, knots, heights)
+    # Shapes that the penalties have switched off only cost time; a long table affords fewer still.
+    room = MAX_CELLS // len(train)
+    kept = (terms.freedom > IDLE) & (np.argsort(np.argsort(-terms.freedom)) < straight + room)
+    kept[:straight] = True
+    curves = [
+        c._replace(shapes=c.shapes[:, k])
+        for c, k in zip(curves, _pieces(kept[straight:], curves, []), strict=True)
+    ]
+    risk, terms = expit(design @ terms.coef.astype(np.float32)), terms.take(kept)
+    lean = np.bincount(train.encoder.owners, np.abs(terms.coef[1:straight]), train.X.shape[1])
+    lean[train.encoder.numbers[[curve.column for curve in curves]]] += 1
+    most = min(int(setting["pairs"]), max(room // KNOTS**2, 2))
+    surfaces = find_surfaces(
+        train, sample, risk, weighing, np.argsort(-lean, kind="stable").tolist(), most
+    )
+
+    design = _design(train, sample, curves, surfaces)
+    terms = _learn_penalties(
+        design, y, weighing, _with_surfaces(terms, surfaces), steps=(1, 1) if surfaces else (1,)
+    )
+    if len(design) < len(train):
+        design = _design(train, slice(None), curves, surfaces)
+    ridge = terms.ridge / positive(setting, "C")
+    coef, _ = newton(
+        design, train.y, ridge, weights=weights, start=terms.coef, tolerance=len(train) / 2000
+    )
+    pieces = _pieces(coef[straight:], curves, surfaces)
+    return Spline(
+        Linear(float(coef[0]), coef[1:straight]),
+        np.array([curve.column for curve in curves], dtype=int),
+        [curve.knots for curve in curves],
+        [curve.shapes @ piece for curve, piece in zip(curves, pieces, strict=False)],
+        [
+            s.with_coefficients(piece)
+            for s, piece in zip(surfaces, pieces[len(curves) :], strict=True)
+        ],
+    )
 
 
-def _plan_curves(
-    train: Encoded, count: int
-) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
-    """The columns that get a curve, their knots, and the cosines' values at the knots."""
-    stride = -(-len(train) // SUMMARY_ROWS)
-    sample, y = train.dense[::stride], train.y[::stride]
-    encoder = train.encoder
+def _widths(curves: list[Curve], surfaces: list[Surface]) -> list[int]:
+    return [c.shapes.shape[1] for c in curves] + [s.heights.size for s in surfaces]
+
+
+def _pieces(values: np.ndarray, curves: list[Curve], surfaces: list[Surface]) -> list[np.ndarray]:
+    return np.split(values, np.cumsum(_widths(curves, surfaces), dtype=int))[:-1]
+
+
+def _first_terms(train: Encoded, curves: list[Curve]) -> Terms:
+    steps = [np.arange(c.shapes.shape[1]) > c.shapes.shape[1] - len(c.knots) for c in curves]
+    blocks = [1 + train.X.shape[1] + 2 * k + is_step for k, is_step in enumerate(steps)]
+    block = np.concatenate([[0], 1 + train.encoder.owners, *blocks])
+    is_step = np.concatenate([np.zeros(1 + train.dense.shape[1], dtype=bool), *steps])
+    ridge = np.where(is_step, 50.0, 10.0) * (block > 0)
+    return Terms(block, is_step, np.zeros(len(block)), ridge, np.ones(len(block)))
+
+
+def _with_surfaces(terms: Terms, surfaces: list[Surface]) -> Terms:
+    block = np.repeat(terms.block.max() + 1 + np.arange(len(surfaces)), _widths([], surfaces))
+    added = (block, False, 0.0, 2.0, 1.0)
+    return Terms(
+        *(
+            np.append(old, np.broadcast_to(new, len(block)))
+            for old, new in zip(terms, added, strict=True)
+        )
+    )
+
+
+def _plan_curves(encoder: Encoder, dense: np.ndarray, y: np.ndarray, count: int) -> list[Curve]:
+    """Curves with knots at quantiles, for the columns whose bands differ most in event rate."""
     plans = []
-    for column in np.flatnonzero(~np.isin(encoder.numbers, encoder.categories)):
-        ordered = np.sort(sample[:, column])
-        values = ordered[np.append(True, np.diff(ordered) > 0)]
-        knots = np.unique(ordered[(np.linspace(0.002, 0.998, count) * len(ordered)).astype(int)])
-        knots = values if len(values) <= count else knots
+    for column in np.flatnonzero(~np.isin(encoder.numbers, encoder.categories)).tolist():
+        ordered = np.sort(dense[:, column]).astype(float)
+        knots = ordered[np.append(True, np.diff(ordered) > 0)]
+        if len(knots) > count:
+            knots = np.unique(ordered[(np.linspace(0.002, 0.998, count) * len(y)).astype(int)])
         if len(knots) < 3:
             continue
-        band = np.searchsorted(knots, sample[:, column])
-        rows = np.bincount(band)
-        signal = np.sum(np.bincount(band, y - y.mean()) ** 2 / np.maximum(rows, 1))
-        order = np.arange(1, min(len(knots), count // 2 + 1))
-        waves = np.cos(np.pi * np.outer(np.linspace(0, 1, len(knots)), order)) / order
-        plans.append((signal - len(knots) * y.var(), column, knots, waves.astype(np.float32)))
-    room = (MAX_CELLS // len(train) - train.dense.shape[1]) // max(count // 2, 1)
-    plans = sorted(plans, key=lambda plan: -plan[0])[: max(min(MAX_CURVES, room), 3)]
-    columns = np.array([plan[1] for plan in plans], dtype=int)
-    return columns, [plan[2].astype(float) for plan in plans], [plan[3] for plan in plans]
+        band = np.searchsorted(knots, dense[:, column]).clip(max=len(knots) - 1)
+        rows = np.bincount(band, minlength=len(knots))
+        signal = np.sum(np.bincount(band, y - y.mean(), len(knots)) ** 2 / np.maximum(rows, 1))
+        rank = np.linspace(-1, 1, len(knots))
+        bends = [np.clip(knots - np.median(knots), -3, 3) ** 2 / 3, rank, rank**2]
+        shapes = np.column_stack([*bends[: len(knots) - 2], np.tri(len(knots), len(knots) - 1, -1)])
+        shapes -= rows @ shapes / len(y)
+        plans.append(
+            (signal - len(knots) * y.var(), Curve(column, knots, shapes.astype(np.float32)))
+        )
+    return [curve for _, curve in sorted(plans, key=lambda plan: -plan[0])[:MAX_CURVES]]
 
 
-def _fit_adaptively(
-    design: np.ndarray, train: Encoded, block: np.ndarray, setting: Setting
+def _design(
+    train: Encoded, rows: slice, curves: list[Curve], surfaces: list[Surface]
 ) -> np.ndarray:
-    """Alternate a Newton step on the coefficients with an update of each block's penalty."""
-    weights = train.weights(setting["class_weight"])
-    penalty = np.full(block.max() + 1, 10.0)
-    penalty[0] = 0
-    coef = None
-    for round_ in range(ROUNDS):
-        ridge = penalty[block]
-        steps = 1 if round_ else 2
-        coef, hessian = newton(design, train.y, ridge, weights=weights, start=coef, steps=steps)
+    """An intercept, the dense view, each curve's shapes, and each surface's."""
+    dense = train.dense[rows]
+    ends = np.cumsum([1, dense.shape[1], *_widths(curves, surfaces)])
+    design = np.ones((len(dense), ends[-1]), dtype=np.float32)
+    _, straight, *parts = np.hsplit(design, ends[:-1])
+    straight[:] = dense
+    for part, (column, knots, shapes) in zip(parts, curves, strict=False):
+        left, onward = locate(dense[:, column], knots)
+        part[:] = shapes[left] + onward.astype(np.float32)[:, None] * np.diff(shapes, axis=0)[left]
+    for part, surface in zip(parts[len(curves) :], surfaces, strict=True):
+        part[:] = surface.design(train, rows)
+    return design
+
+
+def _learn_penalties(
+    design: np.ndarray, y: np.ndarray, weights: np.ndarray, terms: Terms, steps: tuple[int, ...]
+) -> Terms:
+    """Alternate so many Newton steps with an update of the penalties."""
+    block, is_step, coef, ridge, freedom = terms
+    for count in steps:
+        coef, hessian = newton(design, y, ridge, weights=weights, start=coef, steps=count)
         inverse_root = linalg.lapack.dtrtri(linalg.cholesky(hessian, check_finite=False))[0]
-        freedom = np.bincount(block, 1 - ridge * np.sum(inverse_root**2, axis=1))
-        penalty = np.clip(freedom / (np.bincount(block, coef**2) + 1e-12), 0.05, 1e4)
-        penalty[0] = 0
-    ridge = penalty[block] / positive(setting, "C")
-    return newton(design, train.y, ridge, weights=weights, start=coef, tolerance=0.5)[0]
+        freedom = np.maximum(1 - ridge * np.sum(inverse_root**2, axis=1), 1e-9)
+        shared = np.bincount(block, freedom)[block] / (np.bincount(block, coef**2)[block] + 1e-15)
+        own = (freedom + STEP_PRIOR) / (coef**2 + STEP_PRIOR / (STEP_CORE * shared))
+        ridge = np.clip(np.where(is_step, own, shared), 0.05, 1e4) * (block > 0)
+    return Terms(block, is_step, coef, ridge, freedom)
 
 
 SPLINE_LOGISTIC = Family(
     "spline logistic regression",
     30,
     fit,
-    {"knots": [24], "C": [1], "class_weight": [None]},
+    {"knots": [20], "pairs": [6], "C": [1], "class_weight": [None]},
     explainability=1,
 )

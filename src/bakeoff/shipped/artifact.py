@@ -38,6 +38,8 @@ TRUSTED = [
     "bakeoff.models.lightgbm.LightTrees",
     "bakeoff.models.linear.Linear",
     "bakeoff.models.spline.Spline",
+    "bakeoff.models.surfaces.Axis",
+    "bakeoff.models.surfaces.Surface",
     "bakeoff.models.svm.Machine",
     "bakeoff.models.tree.Tree",
     "bakeoff.shipped.model.Contents",

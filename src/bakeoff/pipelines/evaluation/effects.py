@@ -1,6 +1,7 @@
 """What each finalist does with a feature, on development rows."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,7 +75,7 @@ def dependence(
             partial.append(pd.DataFrame({"series": name, **points, "risk": risk}))
             spline = fitted.members[0].predictor
             if len(fitted.members) == 1 and isinstance(spline, Spline):
-                effect = spline.contributions(Encoded(fitted.encoder, rows[:: len(background)]))[
+                effect = spline.main_effects(Encoded(fitted.encoder, rows[:: len(background)]))[
                     :, k
                 ]
                 curves.append(pd.DataFrame({"model": name, **points, "log_odds": effect}))
@@ -111,3 +112,33 @@ def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> tuple[np.ndar
     return grid, pd.DataFrame(
         observed | {"risk": events / rows, "low": low, "high": high, "rows": rows}
     )
+
+
+def interactions(model: Spline, encoder: Encoder, development: Development) -> list[pd.DataFrame]:
+    """Each surface's log-odds, on top of the curves, on a small grid of its two features."""
+    X, features = (
+        development.X[:: -(-len(development.X) // SAMPLE_ROWS)],
+        development.layout.features,
+    )
+    tables = []
+    for surface in model.surfaces:
+        first, second = surface.down.feature, surface.across.feature
+        down, across = (_few_values(features[k], X[:, k]) for k in (first, second))
+        rows = np.tile(X[0], (len(down) * len(across), 1))
+        rows[:, first], rows[:, second] = np.repeat(down, len(across)), np.tile(across, len(down))
+        table: dict[str, Any] = {"log_odds": surface(Encoded(encoder, rows))}
+        for side, k in (("first", first), ("second", second)):
+            table |= {
+                side: features[k].name,
+                f"{side}_value": list(map(features[k].show, rows[:, k])),
+            }
+        tables.append(pd.DataFrame(table))
+    return tables
+
+
+def _few_values(feature: Feature, values: np.ndarray) -> np.ndarray:
+    filled = values[~np.isnan(values)]
+    seen, counts = np.unique(filled, return_counts=True)
+    if feature.labels or len(seen) <= 5:
+        return np.sort(seen[np.argsort(-counts, kind="stable")[:5]])
+    return np.unique(np.quantile(filled, [0.05, 0.25, 0.5, 0.75, 0.95], method="nearest"))

@@ -8,7 +8,7 @@ from bakeoff.files import write_json
 
 
 def record_look(folder: Path, test_rows: str, champion: str, policy: str | None) -> tuple[int, int]:
-    """Add this look, by fingerprints. Counts the champions and policies that those rows have met."""
+    """Add this look, by fingerprints. Counts the champions and policies those rows have met."""
     path = folder / "test_ledger.json"
     ledger: Any = json.loads(path.read_bytes()) if path.exists() else {"format": 1, "looks": {}}
     looks = ledger["looks"].setdefault(test_rows, [])

@@ -1,5 +1,6 @@
 """Open the test rows once, explain the finalists, check the method and ship the champion."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from bakeoff.models.booster import Trees
 from bakeoff.models.boosting import Boosted
 from bakeoff.models.fitted import Fitted
 from bakeoff.models.linear import Linear
+from bakeoff.models.spline import Spline
 from bakeoff.models.tree import Tree
 from bakeoff.parameters import Compute, Parameters, Shipping, Split
 from bakeoff.pipelines.evaluation import checks, contest, curves, effects, release, trees
@@ -146,15 +148,12 @@ def explain_finalists(
         for finalist in shortlist.finalists.values()
         for member, recipe in zip(finalist.fitted.members, finalist.recipes, strict=True)
     }
-    parts: dict[str, list[pd.DataFrame]] = {
-        "odds_ratios": [],
-        "gain": [],
-        "tree": [],
-        "boosting": [],
-    }
+    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     for name, (model, setting) in members.items():
         if isinstance(model, Linear) and name in shortlist.finalists:
             parts["odds_ratios"].append(effects.odds_ratios(name, model, encoder, features))
+        if isinstance(model, Spline) and name in shortlist.finalists:
+            parts["interactions"] += effects.interactions(model, encoder, development)
         if isinstance(model, Tree | Trees):
             parts["gain"].append(trees.gain_importance(name, model, features))
         if isinstance(model, Tree):

@@ -9,7 +9,7 @@ from bakeoff.handoffs import FoldPlan
 from bakeoff.models.catalogue import Candidate
 from bakeoff.stats.logistic import fit_non_negative
 
-PULL = 8.0  # towards equal weights, which a few hundred rows cannot improve on
+PULL = 15.0  # towards equal weights, which a few hundred rows cannot improve on
 MIN_WEIGHT = 0.03  # a lighter member is not worth its scoring time
 
 

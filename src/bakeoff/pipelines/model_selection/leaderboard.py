@@ -115,12 +115,19 @@ def build_leaderboard(
         record |= {
             "stability": entry.stability if plan.inner else np.nan,
             "fold_settings": " | ".join(entry.choices) if any(entry.choices) else "",
+            "title": entry.title,
             "explainability": entry.explainability,
             "problems": entry.problems,
         }
         records.append(record)
     records += [
-        {"candidate": name, "verdict": "failed", "metric": metric, "problems": entry.problems}
+        {
+            "candidate": name,
+            "verdict": "failed",
+            "title": entry.title,
+            "metric": metric,
+            "problems": entry.problems,
+        }
         for name, entry in entries.items()
         if entry.failed
     ]

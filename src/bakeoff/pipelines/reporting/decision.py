@@ -68,8 +68,8 @@ def _priced(say: Voice) -> Iterator[str]:
     against = everybody["profit"]["value"]
     yield (
         f"On {s['rows']['test']:,} test {say.rows} that it had never seen, this {result} "
-        f"{say.money(abs(profit['value']))} against doing nothing (95% interval of the gain: "
-        f"{say.money_range(profit)}), while to {say.action} every {say.row} would have "
+        f"{say.money(abs(profit['value']))} compared with doing nothing (95% interval: "
+        f"{say.money_range(profit)}); acting on all of them would have "
         f"{'gained' if against >= 0 else 'lost'} {say.money(abs(against))}."
     )
     if acted >= MOST_ROWS:

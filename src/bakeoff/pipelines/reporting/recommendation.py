@@ -84,9 +84,11 @@ def _comparison(say: Voice) -> Iterator[Point]:
         yield Point(f"{text}{', the best' if rivals else ''}.")
     tied = [n for n in rivals if board[n]["difference"] >= -chosen["margin"]]
     if tied:
-        yield Point(f"{'Also tied' if champion != best else 'Tied'} with the best: {names(tied)}.")
+        yield Point(
+            f"{'Also tied' if champion != best else 'Tied'} with the best: {say.titles(tied)}."
+        )
     if unclear := [name for name in rivals if name not in tied]:
-        yield Point(f"Behind, but too close to call worse: {names(unclear)}.", SHOULD)
+        yield Point(f"Behind, but too close to call worse: {say.titles(unclear)}.", SHOULD)
 
 
 def _test(say: Voice) -> Iterator[Point]:
@@ -177,14 +179,12 @@ def _risks(say: Voice) -> Iterator[Point]:
     shipped = s["champion"] != "baseline"
     points = []
     if leaks := [name for name, why in s["columns"]["dropped"].items() if why == "leak"]:
-        one = len(leaks) == 1
-        points.append(
-            Point(
-                f"{names(leaks, 8)} "
-                f"{'was dropped as a leak: it gives' if one else 'were dropped as leaks: they give'} "
-                "the outcome away."
-            )
+        what = (
+            "was dropped as a leak: it gives"
+            if len(leaks) == 1
+            else "were dropped as leaks: they give"
         )
+        points.append(Point(f"{names(leaks, 8)} {what} the outcome away."))
     points += [Point(warning) for warning in s["data"]["warnings"]]
     if shipped and (strong := s["columns"]["strong"]):
         points.append(
@@ -215,7 +215,10 @@ def _risks(say: Voice) -> Iterator[Point]:
         )
     if failed := [name for name, row in chosen["candidates"].items() if row["verdict"] == "failed"]:
         points.append(
-            Point(f"{names(failed)} could not be fitted; the leaderboard says why.", SHOULD)
+            Point(
+                f"{capital(say.titles(failed))} could not be fitted; the leaderboard says why.",
+                SHOULD,
+            )
         )
     if shipped and s["model"]["trained_on"] == "all rows":
         points.append(

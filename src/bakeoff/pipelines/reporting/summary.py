@@ -53,6 +53,7 @@ def selection(
 ) -> dict[str, Any]:
     kept = [
         "candidate",
+        "title",
         "mean",
         "std",
         "verdict",

@@ -60,8 +60,10 @@ class Voice:
         return self.title(self.summary["champion"])
 
     def title(self, name: str) -> str:
-        finalist = self.summary["finalists"].get(name)
-        return finalist["title"] if finalist else quoted(name)
+        return self.summary["selection"]["candidates"][name]["title"]
+
+    def titles(self, names: Iterable[str]) -> str:
+        return joined(map(self.title, names))
 
     def money(self, amount: float) -> str:
         return money(amount, self.summary["policy"]["currency"])

@@ -127,6 +127,30 @@ def effect_curves(table: pd.DataFrame, summary: Summary) -> Figure:
     return figure
 
 
+def interactions(table: pd.DataFrame, summary: Summary) -> Figure:
+    pairs = list(table.groupby(["first", "second"], sort=False))
+    rows, columns = -(-len(pairs) // 2), min(len(pairs), 2)
+    figure = look.canvas(
+        "Where two columns act together, in log-odds", 0.6 + 2.5 * rows, 7 if columns == 2 else 5
+    )
+    reach = max(table["log_odds"].abs().max(), 0.1)
+    for place, ((first, second), part) in enumerate(pairs, start=1):
+        axes = figure.add_subplot(rows, columns, place)
+        grid = part.pivot_table("log_odds", "first_value", "second_value", sort=False)
+        axes.imshow(grid, cmap="RdBu_r", vmin=-1.8 * reach, vmax=1.8 * reach, aspect="auto")
+        for (y, x), value in np.ndenumerate(grid):
+            axes.text(x, y, f"{round(value, 1) + 0:.1f}", ha="center", va="center", fontsize=8.5)
+        across, down = ([look.short(v, 10) for v in side] for side in (grid.columns, grid.index))
+        slant = {"rotation": 35, "ha": "right"} if sum(map(len, across)) > 22 else {}
+        axes.set_xticks(range(len(across)), across, **slant)
+        axes.set_yticks(range(len(down)), down)
+        axes.set_xlabel(look.short(second, 24), fontsize=9.5)
+        axes.set_ylabel(look.short(first, 22), fontsize=9.5)
+        axes.tick_params(length=0, labelsize=8.5)
+        axes.grid(False)
+    return figure
+
+
 def tree(table: pd.DataFrame, summary: Summary) -> Figure:
     """Left to right, with a line of its own for each leaf."""
     nodes, name = table.set_index("node"), table["model"].iloc[0]

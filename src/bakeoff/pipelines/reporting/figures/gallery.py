@@ -23,7 +23,12 @@ def plan_figures(
     tables: dict[str, pd.DataFrame], summary: Summary
 ) -> Iterator[tuple[str, Draw, pd.DataFrame]]:
     """The slowest come first, so that the workers finish together."""
-    for draw in (explaining.partial_dependence, explaining.effect_curves, explaining.boosting):
+    for draw in (
+        explaining.partial_dependence,
+        explaining.effect_curves,
+        explaining.interactions,
+        explaining.boosting,
+    ):
         if draw.__name__ in tables:
             yield draw.__name__, draw, tables[draw.__name__]
     for draw in (explaining.tree, explaining.importance, explaining.odds_ratios, explaining.gain):

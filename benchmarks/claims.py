@@ -1,0 +1,215 @@
+"""Seeded simulations of bakeoff's own claims: `python benchmarks/claims.py [NAME ...]`."""
+
+import sys
+from functools import partial
+
+import numpy as np
+from sklearn.metrics import make_scorer, roc_auc_score
+from sklearn.model_selection import TunedThresholdClassifierCV
+
+import textbook
+import worlds
+from bakeoff.engine.pool import run_tasks
+from bakeoff.parameters import Compute
+from bakeoff.pipelines.evaluation.contest import line_up
+from bakeoff.shipped.profile import profile
+from bakeoff.stats.drift import find_shifts
+from bakeoff.stats.performance import Stakes, measure
+from harness import Run
+
+DATA = {"target": "y"}
+MONEY = {"event_cost": 8000, "false_alarm_cost": 1200}
+FRESH = 10_000  # seeds from here on draw rows that no model trained on
+
+
+def repeat(trial, runs, workers=None):
+    """`trial(seed)` for each seed, on all cores."""
+    tasks = [partial(_call, trial, seed) for seed in range(runs)]
+    found = dict(run_tasks(tasks, None, Compute(workers=workers)))
+    return np.array([found[seed] for seed in range(runs)], dtype=float)
+
+
+def _call(trial, seed, _):
+    return trial(seed)
+
+
+def true_auc(risk, score):
+    """The AUC over endless rows like these: each counts as an event by its true risk."""
+    y = np.repeat([1, 0], len(risk))
+    return roc_auc_score(y, np.tile(score, 2), sample_weight=np.append(risk, 1 - risk))
+
+
+def _contest(weights, columns, rows, seed):
+    own = {
+        f"m{k}": {"type": "worlds.LeastSquares", "params": {"columns": chosen}}
+        for k, chosen in enumerate(columns)
+    }
+    selection = {"candidates": [], "estimators": own, "effort": "quick", "repeats": 2}
+    run = Run(worlds.rivals(rows, seed, weights)[0], data=DATA, selection=selection)
+    return run.board["verdict"].drop("baseline")
+
+
+def equal_called_worse(shared, rows, seed):
+    """Seven candidates, each with a column of its own beside `shared` columns that all have."""
+    weights = np.array([0.4] * 7 + [0.7] * shared)
+    columns = [[k, *range(7, 7 + shared)] for k in range(7)]
+    return (_contest(weights, columns, rows, seed) == "worse").any()
+
+
+# Without the last column, the AUC is lower by 0.02 (see `verdicts`).
+GAP_WEIGHTS = np.array([0.7, 0.7, 0.7, 0.545])
+
+
+def gap_found(candidates, rows, seed):
+    columns = [[0, 1, 2], *[[0, 1, 2, 3]] * (candidates - 1)]
+    return _contest(GAP_WEIGHTS, columns, rows, seed)["m0"] == "worse"
+
+
+def verdicts():
+    for shared, rows in ((0, 1250), (3, 1250), (3, 5000)):
+        rate = repeat(partial(equal_called_worse, shared, rows), 400).mean()
+        yield f"7 equal models, {shared} shared columns, {rows:,} rows: one called worse", rate
+    table, risk = worlds.rivals(400_000, FRESH, GAP_WEIGHTS)
+    X = table.to_numpy()[:, :4]
+    yield "the true gap", true_auc(risk, risk) - true_auc(risk, X[:, :3] @ GAP_WEIGHTS[:3])
+    for candidates, rows in ((2, 1250), (2, 5000), (9, 1250), (9, 5000), (9, 12500)):
+        rate = repeat(partial(gap_found, candidates, rows), 100).mean()
+        yield f"that gap found, {candidates} models, {rows:,} rows", rate
+
+
+def covered(world, test_rows, draws, seed):
+    """Freeze one model and policy; how often do intervals on new test rows hold the truth?"""
+    selection = {"candidates": ["logistic_l2"], "effort": "quick"}
+    run = Run(world(3000, seed)[0], data=DATA, selection=selection, economics=MONEY)
+    policy = run.decision.policies["logistic_l2"]
+    amounts = policy.amounts({})
+    table, risk = world(400_000, FRESH + seed)
+    score, y = run.risk(table), table["y"].to_numpy()
+    truth = {
+        "roc_auc": true_auc(risk, score),
+        "profit_per_1000": 1000 * np.mean(policy.act(score, amounts) * amounts.gain(risk)),
+    }
+    hits = []
+    for draw in range(draws):
+        # Whole groups are consecutive rows, so the test rows are drawn in runs of five.
+        starts = np.random.default_rng([seed, draw]).choice(
+            len(y) // 5, test_rows // 5, replace=False
+        )
+        rows = (5 * starts[:, None] + np.arange(5)).ravel()
+        groups = table[run.findings.group].to_numpy()[rows] if run.findings.group else None
+        model = line_up({"logistic_l2": score[rows]}, run.decision, amounts)["logistic_l2"]
+        found = measure({"": model}, y[rows], Stakes(amounts.gain(y[rows]), y[rows]), groups, draw)
+        estimates = {name: found["", name].estimate() for name in truth}
+        hits.append([e.low <= truth[name] <= e.high for name, e in estimates.items()])
+    return np.mean(hits, axis=0)
+
+
+def coverage():
+    for world in (worlds.loans, worlds.deliveries, worlds.straight, worlds.patients):
+        for rows in (200, 1000):
+            auc, profit = repeat(partial(covered, world, rows, 250), 4).mean(axis=0)
+            yield f"{world.__name__}, {rows:,} test rows: AUC covered", auc
+            yield f"{world.__name__}, {rows:,} test rows: profit covered", profit
+
+
+def recommended(rows, selection, seed):
+    return Run(worlds.noise(rows, seed)[0], data=DATA, selection=selection).shortlist.has_model
+
+
+def noise():
+    for rows, effort, runs in (
+        (150, "standard", 100),
+        (1000, "standard", 100),
+        (1000, "quick", 200),
+    ):
+        rate = repeat(partial(recommended, rows, {"effort": effort}), runs).mean()
+        yield f"pure noise, {rows:,} rows, {effort}: a model recommended", rate
+
+
+def _profit(y, act, event_cost, false_alarm_cost):
+    return np.sum(act * (y * event_cost - (1 - y) * false_alarm_cost))
+
+
+def regrets(world, money, seed):
+    """Profit per 1,000 rows lost against acting on the true risk: ours, then the textbook's."""
+    table, _ = world(5000, seed)
+    run = Run(table, data=DATA, economics=money)
+    development = table.drop(index=run.test.positions)
+    y = development.pop("y")
+    tuned = textbook.search("xgboost").fit(development, y).best_estimator_
+    recipe = TunedThresholdClassifierCV(tuned, scoring=make_scorer(_profit, **money)).fit(
+        development, y
+    )
+
+    fresh, risk = world(100_000, FRESH + seed)
+    policy = run.decision.policies[run.shortlist.champion]
+    gain = policy.amounts({}).gain(risk)
+    decisions = (
+        policy.act(run.risk(fresh), policy.amounts({})),
+        recipe.predict(fresh.drop(columns="y")),
+    )
+    return [1000 * np.mean(np.maximum(gain, 0) - act * gain) for act in decisions]
+
+
+def regret():
+    cheap, dear = (
+        {"event_cost": 200, "false_alarm_cost": 5},
+        {"event_cost": 1000, "false_alarm_cost": 400},
+    )
+    for world, money in (
+        (worlds.loans, MONEY),
+        (worlds.deliveries, cheap),
+        (worlds.straight, MONEY),
+        (worlds.tangled, dear),
+    ):
+        ours, theirs = repeat(partial(regrets, world, money), 10).mean(axis=0)
+        yield (
+            f"{world.__name__}: regret over the textbook's ({ours:,.0f} against {theirs:,.0f})",
+            ours / theirs,
+        )
+
+
+def alarms(world, rows, shift, draws, seed):
+    """How often a batch raises an alarm. `shift` moves the second number, in standard deviations."""
+    run = Run(
+        world(5000, seed)[0],
+        data=DATA,
+        selection={"candidates": ["logistic_l2"], "effort": "quick"},
+    )
+    layout, fitted = run.development.layout, run.shortlist.winner.fitted
+    profiles = [
+        *map(profile, run.development.X.T, layout.levels),
+        profile(run.risk(run.test.cells)),
+    ]
+    moved = np.flatnonzero(layout.levels == 0)[1]
+    pool = layout.matrix(
+        layout.schema.read(world(max(2 * rows, 50_000), FRESH + seed)[0]).values
+    ).copy()
+    pool[:, moved] += shift * np.nanstd(pool[:, moved])
+    pool = np.column_stack([pool, fitted.risk(pool)])
+    raised = []
+    for draw in range(draws):
+        batch = pool[np.random.default_rng(draw).choice(len(pool), rows, replace=False)]
+        shifts = find_shifts(
+            [(p.counts, p.count(v)) for p, v in zip(profiles, batch.T, strict=True)]
+        )
+        raised.append(shifts[moved].drifted if shift else any(s.drifted for s in shifts))
+    return np.mean(raised)
+
+
+def drift():
+    for world in (worlds.loans, worlds.deliveries, worlds.wide):
+        for rows, draws in ((100, 200), (1000, 100), (10_000, 20), (100_000, 5)):
+            rate = repeat(partial(alarms, world, rows, 0, draws), 10).mean()
+            yield f"{world.__name__}, calm batches of {rows:,}: false alarm", rate
+        rate = repeat(partial(alarms, world, 1000, 0.5, 100), 10).mean()
+        yield f"{world.__name__}, half a sigma in 1,000 rows: caught", rate
+
+
+CLAIMS = {claim.__name__: claim for claim in (verdicts, coverage, noise, regret, drift)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or CLAIMS:
+        print(f"\n{name}")
+        for label, value in CLAIMS[name]():
+            print(f"  {value:6.3f}  {label}", flush=True)
