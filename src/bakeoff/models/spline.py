@@ -49,13 +49,15 @@ class Spline:
         parts = self.linear.contributions(rows)
         for column, curve in zip(self.columns, self._curves(rows), strict=True):
             parts[:, rows.encoder.numbers[column]] += curve
+        for surface in self.surfaces:
+            parts[:, surface.features] += surface.main_effects(rows)
         return parts
 
     def contributions(self, rows: Encoded) -> np.ndarray:
         """An interaction is shared equally by its two features, as Shapley values share it."""
         parts = self.main_effects(rows)
         for surface in self.surfaces:
-            parts[:, [surface.down.feature, surface.across.feature]] += surface(rows)[:, None] / 2
+            parts[:, surface.features] += surface.interaction(rows)[:, None] / 2
         return parts
 
 
@@ -121,7 +123,7 @@ def fit(train: Encoded, setting: Setting) -> Spline:
         [curve.knots for curve in curves],
         [curve.shapes @ piece for curve, piece in zip(curves, pieces, strict=False)],
         [
-            s.with_coefficients(piece)
+            s.fitted(piece, train, sample)
             for s, piece in zip(surfaces, pieces[len(curves) :], strict=True)
         ],
     )
@@ -170,7 +172,9 @@ def _plan_curves(encoder: Encoder, dense: np.ndarray, y: np.ndarray, count: int)
         signal = np.sum(np.bincount(band, y - y.mean(), len(knots)) ** 2 / np.maximum(rows, 1))
         rank = np.linspace(-1, 1, len(knots))
         bends = [np.clip(knots - np.median(knots), -3, 3) ** 2 / 3, rank, rank**2]
-        shapes = np.column_stack([*bends[: len(knots) - 2], np.tri(len(knots), len(knots) - 1, -1)])
+        # On a few values steps say it all, and a bend would only extrapolate.
+        bends = bends if len(knots) > 6 else []
+        shapes = np.column_stack([*bends, np.tri(len(knots), len(knots) - 1, -1)])
         shapes -= rows @ shapes / len(y)
         plans.append(
             (signal - len(knots) * y.var(), Curve(column, knots, shapes.astype(np.float32)))
@@ -206,7 +210,7 @@ def _learn_penalties(
         freedom = np.maximum(1 - ridge * np.sum(inverse_root**2, axis=1), 1e-9)
         shared = np.bincount(block, freedom)[block] / (np.bincount(block, coef**2)[block] + 1e-15)
         own = (freedom + STEP_PRIOR) / (coef**2 + STEP_PRIOR / (STEP_CORE * shared))
-        ridge = np.clip(np.where(is_step, own, shared), 0.05, 1e4) * (block > 0)
+        ridge = np.clip(np.where(is_step, own, shared), 0.2, 1e4) * (block > 0)
     return Terms(block, is_step, coef, ridge, freedom)
 
 

@@ -26,21 +26,15 @@ class Axis:
     knots: np.ndarray  # on the ordinal view
     shares: np.ndarray  # of the training rows, by knot
 
-    def locate(self, rows: Encoded) -> tuple[np.ndarray, np.ndarray]:
-        values = rows.ordinal[:, self.feature]
-        return locate(
-            np.where(np.isnan(values), rows.encoder.median[self.feature], values), self.knots
-        )
+    def locate(self, rows: Encoded, kept: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        values, median = rows.ordinal[kept, self.feature], rows.encoder.median[self.feature]
+        return locate(np.where(np.isnan(values), median, values), self.knots)
 
     def hats(self, rows: Encoded, kept: slice) -> np.ndarray:
-        """Each row's weight on each knot, centred so that a product of two has no main effect."""
-        left, onward = (part[kept] for part in self.locate(rows))
-        return (
-            np.maximum(1 - np.abs((left + onward)[:, None] - np.arange(len(self.knots))), 0).astype(
-                np.float32
-            )
-            - self.shares
-        )
+        """Each row's weight on each knot, less the training rows' mean weight."""
+        place = np.add(*self.locate(rows, kept), dtype=np.float32)
+        away = np.abs(place[:, None] - np.arange(len(self.knots), dtype=np.float32))
+        return np.maximum(1 - away, 0) - self.shares
 
 
 @dataclass(frozen=True)
@@ -48,20 +42,37 @@ class Surface:
     down: Axis
     across: Axis
     heights: np.ndarray  # log-odds at each pair of knots; between them it is bilinear
+    margins: tuple[np.ndarray, ...] = ()  # by knot: what each feature alone explains of it
 
-    def __call__(self, rows: Encoded) -> np.ndarray:
-        (i, u), (j, v), heights = self.down.locate(rows), self.across.locate(rows), self.heights
-        near = heights[i, j] + v * (heights[i, j + 1] - heights[i, j])
-        far = heights[i + 1, j] + v * (heights[i + 1, j + 1] - heights[i + 1, j])
+    def __call__(self, rows: Encoded, kept: slice = slice(None)) -> np.ndarray:
+        (i, u), (j, v) = self.down.locate(rows, kept), self.across.locate(rows, kept)
+        near = self.heights[i, j] + v * (self.heights[i, j + 1] - self.heights[i, j])
+        far = self.heights[i + 1, j] + v * (self.heights[i + 1, j + 1] - self.heights[i + 1, j])
         return near + u * (far - near)
+
+    @property
+    def features(self) -> list[int]:
+        return [self.down.feature, self.across.feature]
+
+    def main_effects(self, rows: Encoded) -> np.ndarray:
+        """The part of the surface that belongs to each of its two features alone."""
+        sides = zip((self.down, self.across), self.margins, strict=True)
+        return np.column_stack([axis.hats(rows, slice(None)) @ margin for axis, margin in sides])
+
+    def interaction(self, rows: Encoded) -> np.ndarray:
+        return self(rows) - self.main_effects(rows).sum(axis=1)
 
     def design(self, rows: Encoded, kept: slice) -> np.ndarray:
         down, across = self.down.hats(rows, kept), self.across.hats(rows, kept)
         return (down[:, :, None] * across[:, None, :]).reshape(len(down), -1)
 
-    def with_coefficients(self, coef: np.ndarray) -> "Surface":
+    def fitted(self, coef: np.ndarray, train: Encoded, kept: slice) -> "Surface":
+        """Where the two features go together, a surface holds main effects, which are found here."""
         down, across = (np.eye(len(axis.knots)) - axis.shares for axis in (self.down, self.across))
-        return replace(self, heights=down @ coef.reshape(self.heights.shape) @ across.T)
+        surface = replace(self, heights=down @ coef.reshape(self.heights.shape) @ across.T)
+        hats = np.hstack([self.down.hats(train, kept), self.across.hats(train, kept)], dtype=float)
+        margins = np.linalg.solve(hats.T @ hats + np.eye(hats.shape[1]), hats.T @ surface(train, kept))
+        return replace(surface, margins=tuple(np.split(margins, [len(down)])))
 
 
 def find_surfaces(

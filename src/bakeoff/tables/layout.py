@@ -62,7 +62,7 @@ def hash_rows(columns: list[np.ndarray]) -> np.ndarray:
     for values in columns:
         # Adding 0 makes -0.0 and 0.0 alike, and NaN has many bit patterns.
         hashes = hashes * np.uint64(1_000_003) ^ pd.util.hash_array(
-            np.nan_to_num(values + 0, nan=-1e300)
+            np.nan_to_num(values + np.float64(0), nan=-1e300)
         )
     return hashes
 

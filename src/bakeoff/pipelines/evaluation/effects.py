@@ -122,11 +122,13 @@ def interactions(model: Spline, encoder: Encoder, development: Development) -> l
     )
     tables = []
     for surface in model.surfaces:
-        first, second = surface.down.feature, surface.across.feature
+        first, second = surface.features
         down, across = (_few_values(features[k], X[:, k]) for k in (first, second))
         rows = np.tile(X[0], (len(down) * len(across), 1))
         rows[:, first], rows[:, second] = np.repeat(down, len(across)), np.tile(across, len(down))
-        table: dict[str, Any] = {"log_odds": surface(Encoded(encoder, rows))}
+        table: dict[str, Any] = {"log_odds": surface.interaction(Encoded(encoder, rows))}
+        cell = _nearest(features[first], X[:, first], down) * len(across) + _nearest(features[second], X[:, second], across)
+        table["rows"] = np.bincount(cell[cell >= 0].astype(int), minlength=len(rows))
         for side, k in (("first", first), ("second", second)):
             table |= {
                 side: features[k].name,
@@ -142,3 +144,9 @@ def _few_values(feature: Feature, values: np.ndarray) -> np.ndarray:
     if feature.labels or len(seen) <= 5:
         return np.sort(seen[np.argsort(-counts, kind="stable")[:5]])
     return np.unique(np.quantile(filled, [0.05, 0.25, 0.5, 0.75, 0.95], method="nearest"))
+
+
+def _nearest(feature: Feature, values: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """Each value's closest place on the grid; NaN for a gap, or a category that is not on it."""
+    place = np.searchsorted((grid[1:] + grid[:-1]) / 2, values)
+    return np.where(np.isin(values, grid) if feature.labels else ~np.isnan(values), place, np.nan)

@@ -15,7 +15,7 @@ from bakeoff.models.tree import Tree
 from bakeoff.stats.logistic import logistic_loss
 from bakeoff.tables.features import Feature
 
-SHOWN_DEPTH = 3
+SHOWN_DEPTH = 4
 
 
 def gain_importance(name: str, model: Trees | Tree, features: Sequence[Feature]) -> pd.DataFrame:
@@ -90,7 +90,7 @@ def _question(
         left = goes_left(encoder.log_odds[start : start + 2 + len(feature.labels)], threshold)
         names = [label for label, inside in zip(feature.labels, left[2:], strict=True) if inside]
         more = f" or {len(names) - 2} more" if len(names) > 3 else ""
-        return f"{feature.name} is {', '.join(names[: 2 if more else 3]) or 'missing'}{more}", bool(
+        return f"{feature.name} is {' or '.join(names[: 2 if more else 3]) or 'missing'}{more}", bool(
             left[0]
         )
     gaps_left = (

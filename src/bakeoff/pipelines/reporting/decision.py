@@ -65,11 +65,12 @@ def _priced(say: Voice) -> Iterator[str]:
     lead, acted = everybody["champion_lead"]["profit"], s["test"]["acted_share"]["value"]
     yield f"Use {say.champion}, and {say.rule}."
     result = "gained" if profit["value"] >= 0 else "lost"
+    beyond = ", beyond the capacity," if s["policy"]["capacity"] else ""
     against = everybody["profit"]["value"]
     yield (
         f"On {s['rows']['test']:,} test {say.rows} that it had never seen, this {result} "
         f"{say.money(abs(profit['value']))} compared with doing nothing (95% interval: "
-        f"{say.money_range(profit)}); acting on all of them would have "
+        f"{say.money_range(profit)}); acting on all of them{beyond} would have "
         f"{'gained' if against >= 0 else 'lost'} {say.money(abs(against))}."
     )
     if acted >= MOST_ROWS:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from bakeoff.pages import number
 from bakeoff.pipelines.reporting.figures import look
 
 Summary = dict[str, Any]
@@ -128,6 +129,8 @@ def effect_curves(table: pd.DataFrame, summary: Summary) -> Figure:
 
 
 def interactions(table: pd.DataFrame, summary: Summary) -> Figure:
+    # The model has a value for a combination that no row has, but it means nothing.
+    table = table.assign(log_odds=table["log_odds"].where(table["rows"] > 0))
     pairs = list(table.groupby(["first", "second"], sort=False))
     rows, columns = -(-len(pairs) // 2), min(len(pairs), 2)
     figure = look.canvas(
@@ -136,10 +139,10 @@ def interactions(table: pd.DataFrame, summary: Summary) -> Figure:
     reach = max(table["log_odds"].abs().max(), 0.1)
     for place, ((first, second), part) in enumerate(pairs, start=1):
         axes = figure.add_subplot(rows, columns, place)
-        grid = part.pivot_table("log_odds", "first_value", "second_value", sort=False)
+        grid = part.pivot_table("log_odds", "first_value", "second_value", sort=False, dropna=False)
         axes.imshow(grid, cmap="RdBu_r", vmin=-1.8 * reach, vmax=1.8 * reach, aspect="auto")
         for (y, x), value in np.ndenumerate(grid):
-            axes.text(x, y, f"{round(value, 1) + 0:.1f}", ha="center", va="center", fontsize=8.5)
+            axes.text(x, y, number(round(value, 1) + 0, ".1f"), ha="center", va="center", fontsize=8.5)
         across, down = ([look.short(v, 10) for v in side] for side in (grid.columns, grid.index))
         slant = {"rotation": 35, "ha": "right"} if sum(map(len, across)) > 22 else {}
         axes.set_xticks(range(len(across)), across, **slant)
@@ -160,7 +163,7 @@ def tree(table: pd.DataFrame, summary: Summary) -> Figure:
         heights[node] = float(np.mean([heights[child] for child in children[node] or [node]]))
     leaves, columns = sum(not c for c in children.values()), nodes["depth"].max() + 1
     title = "The decision tree" if name == "tree" else "The first boosted tree"
-    figure, axes = look.plot(title, 0.8 + 0.86 * max(leaves, 2), max(look.WIDTH, 2.35 * columns))
+    figure, axes = look.plot(title, 0.8 + 0.76 * max(leaves, 2), max(look.WIDTH, 2.35 * columns))
     for node, row in nodes.iterrows():
         x, y = row["depth"], heights[node]
         if row["parent"] >= 0:
