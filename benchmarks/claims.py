@@ -170,7 +170,7 @@ def regret():
 
 
 def alarms(world, rows, shift, draws, seed):
-    """How often a batch raises an alarm. `shift` moves the second number, in standard deviations."""
+    """How often a batch raises an alarm. `shift` moves one number, in deviations."""
     run = Run(
         world(5000, seed)[0],
         data=DATA,

@@ -51,7 +51,9 @@ def workspace():
     with tempfile.TemporaryDirectory() as folder:
         timed("bakeoff", "init", folder)
         # One run first, so that no timed command pays for compiling bytecode or finding fonts.
-        timed("kedro", "run", "--env", "deliveries", "--params", "selection.effort=quick", cwd=folder)
+        timed(
+            "kedro", "run", "--env", "deliveries", "--params", "selection.effort=quick", cwd=folder
+        )
         yield Path(folder)
 
 

@@ -1,4 +1,4 @@
-"""Synthetic worlds with known truth. Each gives a table whose outcome is `y`, and the true risks."""
+"""Synthetic worlds with known truth. Each gives a table with outcome `y`, and true risks."""
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ def noise(rows, seed):
 
 
 def wide(rows, seed, columns=30, categories=12):
-    """For scale: numbers with curves, an interaction and gaps, and a fifth of columns categories."""
+    """For scale: curves, an interaction and gaps; a fifth of the columns are categories."""
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, columns - columns // 5)).round(3)
     codes = rng.integers(categories, size=(columns // 5, rows))

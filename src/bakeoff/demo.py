@@ -30,7 +30,7 @@ def loans(rows: int = 5000, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
     purpose = rng.choice(purposes, rows, p=[0.4, 0.18, 0.17, 0.1, 0.15])
     no_years, no_debt = rng.random(rows) < 0.08, rng.random(rows) < 0.04
     risk = expit(
-        -3.3
+        -3.0
         + 1.4 * (score < 600)
         - 0.006 * (score - 675)
         + 9 * (utilization - 0.42) ** 2

@@ -9,7 +9,7 @@ from scipy import special
 from bakeoff.models.encoding import Encoded
 
 KNOTS = 5
-SEARCHED = 30  # features among which pairs are sought
+SEARCHED = 100  # features among which pairs are sought
 FALSE_PAIRS = 0.1  # how many pairs chance alone lets through; their penalty then flattens them
 
 
@@ -67,11 +67,13 @@ class Surface:
         return (down[:, :, None] * across[:, None, :]).reshape(len(down), -1)
 
     def fitted(self, coef: np.ndarray, train: Encoded, kept: slice) -> "Surface":
-        """Where the two features go together, a surface holds main effects, which are found here."""
+        """Where the two features go together, a surface holds main effects, found here."""
         down, across = (np.eye(len(axis.knots)) - axis.shares for axis in (self.down, self.across))
         surface = replace(self, heights=down @ coef.reshape(self.heights.shape) @ across.T)
         hats = np.hstack([self.down.hats(train, kept), self.across.hats(train, kept)], dtype=float)
-        margins = np.linalg.solve(hats.T @ hats + np.eye(hats.shape[1]), hats.T @ surface(train, kept))
+        margins = np.linalg.solve(
+            hats.T @ hats + np.eye(hats.shape[1]), hats.T @ surface(train, kept)
+        )
         return replace(surface, margins=tuple(np.split(margins, [len(down)])))
 
 

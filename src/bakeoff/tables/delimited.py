@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-import chardet
+import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -18,12 +18,9 @@ from bakeoff.tables.limits import check_size
 
 # In order of preference on a tie: commas also stand inside numbers.
 SEPARATORS = "\t;|,"
-# What spreadsheets save. Left to choose among all encodings, chardet takes a euro sign for Maltese.
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
-    *("cp932", "cp949", "gb18030", "big5"),
-)
+# Left to choose among all encodings, the detector takes "São Paulo" for Romanian.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+ENCODINGS += ["cp1252", "cp1251", "cp932", "cp949", "gb18030"]
 _TOP_CHARACTERS = 4_000_000
 _FENCE = "```"
 
@@ -67,18 +64,16 @@ def _count_lines(path: Path) -> int:
 
 
 def _decode(path: Path, encoding: str | None) -> str:
-    content = path.read_bytes()
-    try:
-        if encoding is None:
-            found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
-            encoding = found["encoding"]
-        return content.decode(encoding or "utf-8")
-    except (LookupError, UnicodeError) as error:
+    found = charset_normalizer.from_path(
+        path, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=1
+    ).best()
+    if found is None:
         raise InputError(
-            f"{path.name} cannot be read as text ({error}). Save it as CSV UTF-8, Excel or "
+            f"{path.name} cannot be read as {encoding or 'text'}. Save it as CSV UTF-8, Excel or "
             "Parquet, or name its encoding with --encoding or data.encoding (for a batch, "
             "scoring.encoding)."
-        ) from error
+        )
+    return str(found)
 
 
 def _top_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
@@ -111,7 +106,7 @@ def _find_separator(text: str) -> str:
     for separator in SEPARATORS + " ":
         rows = [row for row in _top_rows(text, separator)[0] if "".join(row).strip()]
         width, count = _usual_width([row for row in rows if len(row) > 1])
-        if count > 0.3 * len(rows) and not (separator == " " and shapes):
+        if count > max(0.3 * len(rows), len(rows) > 1) and not (separator == " " and shapes):
             shapes[separator] = width, count
     widest = max((width for width, _ in shapes.values()), default=0)
     wide = [separator for separator, (width, _) in shapes.items() if width > widest / 2]

@@ -29,7 +29,9 @@ def find_header(top: Sequence[Sequence[Any]], header_row: int | None) -> int:
     for position, (row, count) in enumerate(zip(top, distinct, strict=True)):
         unnamed_index = count > 0 and count == widest - 1 and not as_text(row[0])
         if count and (count >= 0.75 * widest or unnamed_index):
-            return position
+            # Numbers under a row of words are data: the header lacks a name, and is that row.
+            above = position > 0 and distinct[position - 1] > widest / 2
+            return position - (above and any(parse_number(cell) for cell in row))
     raise InputError("The file is empty. Export it again.")
 
 

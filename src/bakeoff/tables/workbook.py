@@ -28,7 +28,9 @@ def read_workbook(
                     f"{path.name} has no sheet '{sheet}'. It has {listed(book.sheet_names)}."
                 )
             grids = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=header_row is None)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=header_row is None
+                )
                 for name in names
             }
     except (CalamineError, zipfile.BadZipFile) as error:

@@ -127,7 +127,9 @@ def interactions(model: Spline, encoder: Encoder, development: Development) -> l
         rows = np.tile(X[0], (len(down) * len(across), 1))
         rows[:, first], rows[:, second] = np.repeat(down, len(across)), np.tile(across, len(down))
         table: dict[str, Any] = {"log_odds": surface.interaction(Encoded(encoder, rows))}
-        cell = _nearest(features[first], X[:, first], down) * len(across) + _nearest(features[second], X[:, second], across)
+        cell = _nearest(features[first], X[:, first], down) * len(across) + _nearest(
+            features[second], X[:, second], across
+        )
         table["rows"] = np.bincount(cell[cell >= 0].astype(int), minlength=len(rows))
         for side, k in (("first", first), ("second", second)):
             table |= {

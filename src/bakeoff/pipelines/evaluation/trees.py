@@ -90,8 +90,9 @@ def _question(
         left = goes_left(encoder.log_odds[start : start + 2 + len(feature.labels)], threshold)
         names = [label for label, inside in zip(feature.labels, left[2:], strict=True) if inside]
         more = f" or {len(names) - 2} more" if len(names) > 3 else ""
-        return f"{feature.name} is {' or '.join(names[: 2 if more else 3]) or 'missing'}{more}", bool(
-            left[0]
+        return (
+            f"{feature.name} is {' or '.join(names[: 2 if more else 3]) or 'missing'}{more}",
+            bool(left[0]),
         )
     gaps_left = (
         tree.gaps_go_left[node] if encoder.gappy[k] else goes_left(encoder.median[k], threshold)

@@ -134,6 +134,11 @@ def _trade_offs(say: Voice) -> Iterator[Point]:
             "fine."
         )
         return
+    if not policy["out_of_fold"]["acted_share"]:
+        yield Point(
+            f"Doing nothing accepts all {say.events}, because acting would cost more than it saves."
+        )
+        return
     counts, study, test = s["test"]["confusion"], policy["out_of_fold"], s["test"]
     yield Point(
         f"On the test you would {say.action} {counts['tp'] + counts['fp']:,} {say.rows}, catching "

@@ -142,7 +142,9 @@ def interactions(table: pd.DataFrame, summary: Summary) -> Figure:
         grid = part.pivot_table("log_odds", "first_value", "second_value", sort=False, dropna=False)
         axes.imshow(grid, cmap="RdBu_r", vmin=-1.8 * reach, vmax=1.8 * reach, aspect="auto")
         for (y, x), value in np.ndenumerate(grid):
-            axes.text(x, y, number(round(value, 1) + 0, ".1f"), ha="center", va="center", fontsize=8.5)
+            axes.text(
+                x, y, number(round(value, 1) + 0, ".1f"), ha="center", va="center", fontsize=8.5
+            )
         across, down = ([look.short(v, 10) for v in side] for side in (grid.columns, grid.index))
         slant = {"rotation": 35, "ha": "right"} if sum(map(len, across)) > 22 else {}
         axes.set_xticks(range(len(across)), across, **slant)

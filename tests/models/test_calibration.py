@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from bakeoff.models.calibration import choose_calibration
+
+
+@pytest.mark.parametrize(
+    ("distort", "method"),
+    [
+        (lambda z: z, "none"),
+        (lambda z: 2.5 * z + 1, "sigmoid"),
+        (lambda z: np.where(z > -1, 5 * z + 4, z), "monotone"),
+    ],
+)
+def test_the_simplest_map_that_mends_the_scores_is_chosen(distort, method):
+    rng = np.random.default_rng(0)
+    truth = np.sort(rng.normal(-1, 1.5, 8000))
+    y = (rng.random(8000) < expit(truth)).astype(int)
+    calibration, _, _ = choose_calibration(distort(truth), y, np.arange(8000) % 5, None, "auto")
+    risk = calibration.risk(distort(truth))
+    assert calibration.method == method
+    assert np.abs(risk - expit(truth)).mean() < 0.015
+    assert (np.diff(risk) > 0).all()

@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+import xgboost
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+import worlds
+from bakeoff.models import knn
+from bakeoff.models.catalogue import FAMILIES
+from bakeoff.models.encoding import Encoded, encode_training
+from bakeoff.models.family import expand
+from harness import Run
+
+
+@pytest.fixture(scope="module")
+def fold():
+    rows = Run(worlds.loans(3750, 0)[0], data={"target": "y"}).development
+    train = encode_training(rows.X[:2000], rows.y[:2000], rows.layout.levels)
+    return train, Encoded(train.encoder, rows.X[2000:]), rows.y[2000:]
+
+
+def fit(name, train, **setting):
+    return FAMILIES[name].fit(train, expand(FAMILIES[name].grid)[0] | setting)
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+@pytest.mark.parametrize(("name", "l1_ratio"), [("logistic_l2", 0), ("logistic_l1", 1)])
+def test_logistic_regression_equals_scikit_learns(fold, name, l1_ratio, class_weight):
+    train, test, _ = fold
+    options = {"C": 0.05, "class_weight": class_weight}
+    reference = LogisticRegression(
+        l1_ratio=l1_ratio, solver="saga", tol=1e-7, max_iter=5000, **options
+    )
+    expected = reference.fit(train.dense.astype(float), train.y).decision_function(test.dense)
+    np.testing.assert_allclose(fit(name, train, **options).scores(test), expected, atol=0.01)
+
+
+def test_neighbours_equal_scikit_learns_where_none_tie(fold):
+    train, test, _ = fold
+    reference = KNeighborsClassifier(15).fit(np.round(train.dense * knn.STEPS), train.y)
+    points = np.round(test.dense * knn.STEPS)
+    distances = reference.kneighbors(points, 16)[0]
+    clear = distances[:, 15] > distances[:, 14] + 1e-4
+    expected = (15 * reference.predict_proba(points)[:, 1] + train.y.mean()) / 16
+    np.testing.assert_allclose(
+        expit(fit("knn", train).scores(test))[clear], expected[clear], atol=1e-5
+    )
+
+
+def test_the_tree_has_scikit_learns_leaves(fold):
+    train, test, _ = fold
+    reference = DecisionTreeClassifier(max_depth=5, min_samples_leaf=10, random_state=0)
+    leaves = reference.fit(train.ordinal, train.y).apply(test.ordinal)
+    tree = fit("tree", train, max_depth=5)
+    np.testing.assert_array_equal(tree.scores(test), tree.score[leaves])
+
+
+def test_the_nystroem_machine_ranks_like_the_exact_one(fold):
+    train, test, y = fold
+    exact = SVC(gamma=0.04, C=0.3).fit(train.dense, train.y).decision_function(test.dense)
+    assert (
+        roc_auc_score(y, fit("svm", train, gamma=0.04).scores(test))
+        > roc_auc_score(y, exact) - 0.005
+    )
+
+
+def test_boosting_equals_xgboosts_own_training(fold):
+    train, test, _ = fold
+    options = {
+        "max_depth": 3,
+        "learning_rate": 0.1,
+        "reg_lambda": 1,
+        "subsample": 1,
+        "colsample_bytree": 1,
+    }
+    reference = xgboost.XGBClassifier(
+        n_estimators=30, max_bin=64, base_score=train.y.mean(), **options
+    )
+    expected = reference.fit(train.ordinal, train.y).predict(test.ordinal, output_margin=True)
+    np.testing.assert_allclose(
+        fit("xgboost", train, rounds=30, **options).scores(test), expected, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "grid"),
+    [
+        ("logistic_l2", {}),
+        ("knn", {}),
+        ("xgboost", {}),
+        ("xgboost", {"early_stopping_rounds": [None], "n_estimators": [20, 7]}),
+        ("lightgbm", {"n_estimators": [5, 20]}),
+    ],
+)
+def test_a_path_equals_separate_fits(fold, name, grid):
+    (train, test, y), family = fold, FAMILIES[name]
+    settings = expand({**family.grid, **grid})
+    for setting, trial in zip(settings, family.trials(train, test, y, settings), strict=True):
+        alone = family.fit(train, {**setting, **trial.learnt}).scores(test)
+        np.testing.assert_allclose(
+            trial.scores, alone, atol=0.02 if name == "logistic_l2" else 1e-5
+        )
+
+
+@pytest.mark.parametrize(
+    "name", ["logistic_l2", "spline_logistic", "tree", "xgboost", "lightgbm", "catboost"]
+)
+def test_contributions_add_up_to_the_score(fold, name):
+    train, test, _ = fold
+    model = fit(name, train, **({"n_estimators": 30} if "boost" in name else {}))
+    assert np.ptp(model.scores(test) - model.contributions(test).sum(axis=1)) < 1e-4
+
+
+def test_the_spline_finds_a_cliff_a_bowl_and_an_interaction_and_ignores_noise():
+    def score(X):
+        return -1.5 + 2 * (X[:, 0] > 0) + 0.6 * X[:, 1] ** 2 + X[:, 2] * X[:, 3]
+
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (8000, 5)).astype(np.float32)
+    train = encode_training(X, (rng.random(8000) < expit(score(X))).astype(int), np.zeros(5, int))
+    model = fit("spline_logistic", train)
+    strongest, *others = model.surfaces
+    assert sorted(strongest.features) == [2, 3]
+    assert all(surface(train).std() < 0.15 for surface in others)
+    assert np.abs(expit(model.scores(train)) - expit(score(X))).mean() < 0.03
+    assert model.main_effects(train)[:, 4].std() < 0.05
+    assert np.ptp(model.scores(train) - model.contributions(train).sum(axis=1)) < 1e-4
+
+
+def test_the_baseline_is_the_event_rate(fold):
+    train, test, _ = fold
+    assert set(fit("baseline", train).scores(test)) == {logit(train.y.mean())}

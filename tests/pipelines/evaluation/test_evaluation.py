@@ -1,0 +1,149 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import bakeoff
+import worlds
+from bakeoff.demo import loans
+from bakeoff.pipeline_registry import register_pipelines
+from bakeoff.pipelines.evaluation.nodes import check_method
+from support import MONEY, small_run
+
+HOLDOUT = {"test_column": "part", "test_value": "test"}
+
+
+def with_holdout(rows=2500):
+    return loans(rows)[0].assign(part=np.where(np.arange(rows) % 5, "train", "test"))
+
+
+def statuses(run):
+    return {code: check["status"] for code, check in run.summary["checks"].items()}
+
+
+def test_one_node_reads_the_test_rows():
+    readers = [n.name for n in register_pipelines()["__default__"].nodes if "test_rows" in n.inputs]
+    assert readers == ["evaluation.open_test_rows"]
+
+
+def test_the_test_outcomes_change_no_model_threshold_or_probability(tmp_path):
+    table, selection = (
+        with_holdout(),
+        {"candidates": ["spline_logistic", "xgboost", "blend"], "effort": "standard", "repeats": 1},
+    )
+    flipped = table.assign(
+        default=np.where(table["part"] == "test", 1 - table["default"], table["default"])
+    )
+    one, other = (
+        small_run(t, split=HOLDOUT, selection=selection, store=tmp_path / str(k))
+        for k, t in enumerate((table, flipped))
+    )
+    assert one.audit.equals(other.audit)
+    assert one.decision.policies == other.decision.policies
+    assert one.tested[1].drop(columns="outcome").equals(other.tested[1].drop(columns="outcome"))
+    assert (
+        statuses(other)["test_agrees"]
+        == statuses(other)["beats_baseline"]
+        == statuses(other)["calibrated"]
+        == "failed"
+    )
+    assert (
+        statuses(one)["test_agrees"]
+        == statuses(one)["beats_baseline"]
+        == statuses(one)["calibrated"]
+        == "passed"
+    )
+    shipped = [bakeoff.load(run.store / "model.skops").decide(table) for run in (one, other)]
+    assert shipped[0].equals(shipped[1])
+
+
+def test_champions_and_policies_that_met_the_test_are_counted(tmp_path):
+    def met(**settings):
+        run = small_run(store=tmp_path, **settings)
+        return *run.summary["test_rows_have_met"].values(), statuses(run)["test_once"]
+
+    assert met() == met() == (1, 1, "passed")
+    assert met(economics=MONEY | {"event_cost": 3000}) == (1, 2, "failed")
+    assert met(data={"exclude": "noise_1"}) == (2, 2, "failed")
+    assert met(split={"seed": 1}) == (1, 1, "passed")
+
+
+def test_planted_faults_fail_their_checks(tmp_path):
+    selection = {"candidates": ["logistic_l2"], "grids": {"logistic_l2": {"C": [1e-4, 1e-3, 1e-2]}}}
+    run = small_run(loans(500)[0], selection=selection, store=tmp_path)
+    assert statuses(run)["inside_grid"] == statuses(run)["enough_events"] == "failed"
+    assert statuses(run)["unsaturated"] == "passed"
+    certain = replace(run.shortlist.winner, risk=(run.shortlist.winner.risk > 0.3) * 1.0)
+    shortlist = replace(run.shortlist, finalists=run.shortlist.finalists | {"logistic_l2": certain})
+    table, _ = check_method(shortlist, run.ranked[1], run.tested[0], run.findings, run.development)
+    assert table.set_index("code").loc["unsaturated", "status"] == "failed"
+
+
+def test_noise_ships_no_model_and_withdraws_an_unused_one(tmp_path):
+    assert small_run(store=tmp_path).release.version == 1
+    run = small_run(worlds.noise(1000, 0)[0], data={"target": "y", "id": None}, store=tmp_path)
+    assert (run.summary["champion"], run.summary["shipped"]) == ("baseline", False)
+    assert not (tmp_path / "model.skops").exists()
+
+
+def test_a_refit_on_all_rows_is_labelled_and_leaves_the_test_figures(tmp_path):
+    plain, refit = (
+        small_run(store=tmp_path / str(flag), shipping={"refit_on_all_rows": flag})
+        for flag in (False, True)
+    )
+    assert refit.summary["test"] == plain.summary["test"]
+    model = bakeoff.load(refit.store / "model.skops")
+    assert model.provenance["trained_on"] == "all rows"
+    assert model.contents.fitted.encoder.counts.sum() == 2 * 1500
+
+
+@pytest.fixture(scope="module")
+def explained():
+    selection = {"candidates": ["logistic_l2", "spline_logistic", "tree", "xgboost"]}
+    return small_run(loans(6000)[0], data={"protected": "home_ownership"}, selection=selection)
+
+
+def test_noise_columns_are_called_noise(explained):
+    table = explained.tables["importance"].query("model == @explained.shortlist.champion")
+    noise = set(table.loc[table["noise"], "feature"])
+    assert {"noise_1", "noise_2", "noise_3"} <= noise
+    assert not {"credit_score", "utilization"} & noise
+
+
+def test_an_odds_ratio_is_what_the_model_does(explained):
+    odds = explained.tables["odds_ratios"].set_index(["feature", "change"])["odds_ratio"]
+    layout, model = (
+        explained.development.layout,
+        explained.shortlist.finalists["logistic_l2"].fitted,
+    )
+    rows = loans(1)[0].iloc[[0, 0]].assign(purpose=["car", "small_business"])
+    scores = model.scores(layout.matrix(layout.schema.read(rows).values))
+    assert odds["purpose", "= small_business"] / odds["purpose", "= car"] == pytest.approx(
+        np.exp(np.diff(scores)[0]), rel=1e-4
+    )
+
+
+def test_the_pictured_tree_is_the_shipped_first_tree(explained):
+    booster = explained.shortlist.finalists["xgboost"].fitted.members[0].predictor.booster
+    expected = booster[:1].trees_to_dataframe()
+    pictured = explained.tables["tree"].query("model == 'xgboost'")
+    leaves = expected.loc[expected["Feature"] == "Leaf", "Gain"]
+    assert sorted(pictured["log_odds"].dropna()) == pytest.approx(sorted(leaves), abs=1e-6)
+    assert (
+        explained.tables["boosting"].query("shipped")["round"].item()
+        == booster.num_boosted_rounds()
+    )
+
+
+def test_results_by_protected_column_equal_a_group_by(explained):
+    rows = explained.tested[1].assign(level=explained.test.cells["home_ownership"])
+    found = explained.tables["segments"].query("protected").set_index("level")
+    assert "home_ownership" not in explained.development.layout.inputs
+    for level, part in rows.groupby("level"):
+        assert found.loc[level, "roc_auc"] == pytest.approx(
+            roc_auc_score(part["outcome"], part["probability"])
+        )
+        assert found.loc[level, "action_ratio"] == pytest.approx(
+            part["act"].mean() / rows.groupby("level")["act"].mean().max()
+        )

@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import worlds
+from bakeoff import InputError
+from bakeoff.demo import loans
+from bakeoff.pipelines.model_selection.blend import fit_blend
+from bakeoff.pipelines.model_selection.leaderboard import tie_rule
+from bakeoff.stats.comparison import Comparison
+from harness import Run
+from support import small_run
+
+TREES = {"candidates": ["logistic_l2", "xgboost"]}
+
+
+def test_a_users_estimator_scores_as_in_scikit_learn_on_the_same_folds():
+    table, _ = worlds.straight(1000, 0)
+    own = {"bayes": {"type": "sklearn.naive_bayes.GaussianNB", "grid": {"var_smoothing": [1e-9]}}}
+    run = Run(table, data={"target": "y"}, selection={"candidates": [], "estimators": own})
+    rows = table.drop(index=run.test.positions)
+    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=0)
+    y, model = rows.pop("y"), make_pipeline(StandardScaler(), GaussianNB())
+    expected = cross_val_score(model, rows, y, cv=folds, scoring="roc_auc")
+    assert run.board.loc["bayes", ["mean", "std"]].tolist() == pytest.approx(
+        [expected.mean(), expected.std(ddof=1)], abs=1e-4
+    )
+
+
+def test_the_tie_rule_needs_both_no_clear_loss_and_a_small_gap():
+    gaps = {
+        "blend": (0, 0, 0),
+        "tied": (-0.004, -0.02, 0.01),
+        "far": (-0.02, -0.06, 0.02),
+        "worse": (-0.004, -0.007, -0.001),
+    }
+    comparisons = {name: Comparison(*gap, 1, 1, 1) for name, gap in gaps.items()}
+    assert tie_rule(comparisons, {"blend": 9, "tied": 5, "far": 1, "worse": 2}, 0.005) == "tied"
+
+
+@pytest.mark.parametrize("effort", ["standard", "quick"])
+def test_a_failure_is_listed_with_its_cause_and_never_wins(effort):
+    grids = {"logistic_l2": {"C": [-1, 1]}, "tree": {"max_depth": [0]}}
+    run = small_run(
+        selection={"candidates": ["logistic_l2", "tree"], "grids": grids, "effort": effort}
+    )
+    assert run.shortlist.champion == "logistic_l2"
+    assert "C=-1 failed (ValueError: C must be" in run.board.loc["logistic_l2", "problems"]
+    assert run.board.loc["tree", "verdict"] == "failed"
+    assert "max_depth" in run.board.loc["tree", "problems"]
+
+
+@pytest.mark.parametrize("metric", ["log_loss", "brier", "average_precision", "profit"])
+def test_any_primary_metric_ranks_the_right_way(metric):
+    board = small_run(selection={"metric": metric}).board
+    assert board.index[-1] == "baseline"
+    assert board["mean"].tolist() == board[f"{metric}_mean"].tolist()
+
+
+def test_constraints_rule_out_the_best_scorer():
+    table = worlds.tangled(2500, 0)[0].rename(columns={"y": "default"})
+    run = small_run(table, data={"id": None}, selection=TREES | {"explainable": True})
+    assert (run.shortlist.best, run.shortlist.champion, run.shortlist.reason) == (
+        "xgboost",
+        "logistic_l2",
+        "constraint",
+    )
+    with pytest.raises(InputError, match="ms a record"):
+        assert small_run(selection={"max_latency_ms": 1e-6}).shortlist
+
+
+def test_the_rubric_can_pick_the_champion():
+    rubric = {"prefer": "rubric", "rubric": {"ranking": 1, "explainability": 3}}
+    run = small_run(selection=TREES | rubric)
+    marks = run.shortlist.rubric.set_index("candidate")
+    assert (run.shortlist.best, run.shortlist.champion) == ("xgboost", "logistic_l2")
+    assert marks.loc["xgboost", "readiness"] == pytest.approx(
+        (marks.loc["xgboost", "ranking"] + 1.5) / 4
+    )
+
+
+@pytest.mark.parametrize("family", ["logistic_l2", "xgboost", "random_forest"])
+def test_the_shipped_model_is_calibrated_even_under_class_weights(family):
+    selection = {
+        "candidates": [family],
+        "grids": {family: {"class_weight": "balanced"}},
+        "effort": "standard",
+        "repeats": 1,
+    }
+    run = small_run(loans(4000)[0], selection=selection)
+    risk, held_out = run.risk(loans(20_000, 1)[0]), run.shortlist.winner.risk
+    assert run.shortlist.winner.fitted.calibration.method != "none"
+    assert risk.mean() == pytest.approx(run.development.y.mean(), abs=0.015)
+    assert np.mean(risk > 0.13) == pytest.approx(np.mean(held_out > 0.13), abs=0.04)
+
+
+def test_a_large_table_is_compared_on_a_sample_and_fitted_on_all(monkeypatch):
+    monkeypatch.setattr("bakeoff.models.spline.SUMMARY_ROWS", 3000)
+    run = small_run(loans(12_000)[0], selection={"max_rows": 500})
+    assert run.development.y[run.shortlist.rows].sum() == pytest.approx(1000, rel=0.1)
+    assert run.shortlist.winner.fitted.encoder.counts.sum() == 2 * 9600
+    assert run.tested[0].agreement.p_value > 0.01
+
+
+def test_the_blend_recovers_known_weights_and_drops_a_useless_member():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(30_000, 3))
+    y = (rng.random(30_000) < expit(-1 + scores @ [0.7, 0.3, -0.4])).astype(int)
+    assert fit_blend(scores, y)[1].tolist() == pytest.approx([0.7, 0.3, 0], abs=0.04)

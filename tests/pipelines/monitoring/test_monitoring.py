@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from bakeoff import InputError
+from bakeoff.demo import loans
+from bakeoff.parameters import Monitoring, Scoring, Shipping
+from bakeoff.pipelines.monitoring import nodes
+from bakeoff.pipelines.scoring.nodes import load_live_model, score_batch
+from support import small_run
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("store")
+    assert small_run(
+        loans(6000)[0].assign(steady=lambda t: t.index % 2), store=folder
+    ).release.version
+    return folder
+
+
+class Client:
+    def __init__(self, store, log):
+        self.store, self.log, self.model = store, log, load_live_model(store, Shipping())
+
+    def score(self, table, **scoring):
+        table = table if "steady" in table else table.assign(steady=table.index % 2)
+        actions = score_batch(self.model, table, Scoring(**scoring), self.store, self.log)[0]
+        return actions.set_index("application_id").loc[table["application_id"]].reset_index()
+
+    def monitor(self, outcomes=None, **settings):
+        table, settings = pd.DataFrame() if outcomes is None else outcomes, Monitoring(**settings)
+        notes = nodes.record_outcomes(table, settings, Shipping(), self.store, self.log)
+        status = nodes.assess_batches(notes, settings, self.log)
+        assert status["verdict"] in nodes.write_page(status)[0]
+        return status
+
+
+@pytest.fixture
+def client(store, tmp_path):
+    return Client(store, tmp_path)
+
+
+def test_a_batch_counts_once_and_its_expectations_are_its_probabilities(client):
+    table = loans(1500, 1)[0]
+    actions = client.score(table, date="2024-01-05")
+    client.score(table.iloc[::-1, ::-1])
+    status, acted = client.monitor(), actions[actions["act"] == 1]
+    assert (status["verdict"], len(status["trend"]), status["batch"]["date"]) == (
+        "ok",
+        1,
+        "2024-01-05",
+    )
+    assert status["expected"]["precision"] == pytest.approx(acted["probability"].mean())
+    assert status["expected"]["profit"] == pytest.approx(acted["expected_gain"].sum())
+
+
+def test_gaps_new_categories_and_a_column_gone_constant_are_drift(client):
+    table = loans(600, 2)[0]
+    client.score(
+        table.assign(
+            noise_1=np.where(table.index % 5, np.nan, 0),
+            purpose=table["purpose"].replace("car", "boat"),
+            steady=1,
+        )
+    )
+    status = client.monitor()
+    assert (status["verdict"], set(status["drifted"])) == (
+        "watch",
+        {"noise_1", "purpose", "steady"},
+    )
+    assert all(row["size"] is not None for row in status["drift"])
+    assert "80% missing" in " ".join(status["reasons"])
+
+
+def test_a_campaign_that_works_is_no_decay_and_the_control_group_measures_it(client):
+    table = loans(12_000, 3)[0]
+    actions = client.score(table, control_share=0.2)
+    prevented = (actions["act"] == 1) & (np.random.default_rng(0).random(len(table)) < 0.6)
+    status = client.monitor(table.assign(default=table["default"] * ~prevented))
+    found = status["realised"]["success_rate"]
+    assert actions["control"].sum() == round(0.2 * (actions["act"] + actions["control"]).sum())
+    assert status["realised"]["figures"]["roc_auc"]["worse"]
+    assert status["verdict"] == "ok"
+    assert found["low"] < 0.6 < found["high"] < found["low"] + 0.15
+
+
+@pytest.mark.parametrize("acted", [True, False])
+def test_true_outcomes_pass_and_unrelated_ones_call_for_retraining(client, acted):
+    table = loans(3000, 4)[0]
+    client.score(table)
+    assert client.monitor(table, acted=acted)["verdict"] == "ok"
+    shuffled = table.assign(default=table["default"].sample(frac=1, random_state=0).to_numpy())
+    assert client.monitor(shuffled, acted=acted)["verdict"] == "retrain"
+
+
+def test_ten_blind_records_certify_nothing(client):
+    table = loans(10, 5)[0]
+    client.score(table)
+    assert "too few to certify" in " ".join(client.monitor(table, acted=False)["reasons"])
+
+
+def test_outcomes_go_to_the_named_batch_where_ids_recur(client):
+    first = loans(300, 6)[0]
+    client.score(first, date="2024-01-01")
+    client.score(loans(300, 7)[0].assign(application_id=first["application_id"]), date="2024-02-01")
+    assert "outcomes_for" in client.monitor(first)["notes"][-1]
+    assert [p["outcomes"] for p in client.monitor(first, outcomes_for="2024-01-01")["trend"]] == [
+        300,
+        0,
+    ]
+
+
+def test_outcomes_that_cannot_be_joined_are_refused(client):
+    table = loans(50, 8)[0]
+    with pytest.raises(InputError, match="No batch has been scored"):
+        client.monitor()
+    client.score(table)
+    for outcomes, message in (
+        (loans(50, 9)[0], "is in a scored batch"),
+        (table.drop(columns="default"), "need the columns"),
+        (table.assign(default="maybe"), "'maybe'"),
+        (pd.concat([table, table.assign(default=1 - table["default"])]), "more than once"),
+    ):
+        with pytest.raises(InputError, match=message):
+            client.monitor(outcomes)

@@ -1,0 +1,45 @@
+from datetime import date, datetime
+
+import pytest
+
+from bakeoff.tables.dates import EPOCH, parse_date, parse_date_or_serial
+
+
+def seconds(*parts):
+    return (datetime(*parts) - EPOCH).total_seconds()
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2024-01-31", "2024/1/31", "31/01/2024", "1/31/2024", "31.01.24", "31 Jan 2024"),
+        *(
+            "January 31, 2024",
+            "31-JAN-24",
+            "Wed, 31 Jan 2024",
+            "45322",
+            20240131,
+            date(2024, 1, 31),
+        ),
+    ],
+)
+def test_spellings_of_a_day(cell):
+    assert parse_date_or_serial(cell)[:2] == (seconds(2024, 1, 31),) * 2
+
+
+@pytest.mark.parametrize(
+    "text", ["2024-01-31T18:05:00Z", "1/31/2024 6:05 PM", "2024-01-31 18:05:00+02:00"]
+)
+def test_the_clock_time_is_kept_as_written(text):
+    assert parse_date(text).day_first == seconds(2024, 1, 31, 18, 5)
+
+
+def test_day_and_month_in_doubt():
+    assert parse_date("01/02/2024")[:3] == (seconds(2024, 2, 1), seconds(2024, 1, 2), None)
+
+
+@pytest.mark.parametrize(
+    "text", ["may", "2024", "31/31/2024", "2024-02-30", "45322", "Marketing 2020"]
+)
+def test_other_text_is_no_date(text):
+    assert parse_date(text) is None

@@ -1,0 +1,52 @@
+"""Small versions of the simulations in benchmarks/claims.py."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+import claims
+import worlds
+from bakeoff import demo
+
+
+def rate(trial, runs):
+    return claims.repeat(trial, runs, workers=1).mean(axis=0)
+
+
+def test_the_demo_generators_give_their_true_risks():
+    for (table, risk), share in ((demo.loans(40_000), 0.20), (demo.deliveries(40_000), 0.22)):
+        y = table.iloc[:, -1].isin([1, "yes"])
+        assert y.mean() == pytest.approx(share, abs=0.015)
+        assert y[risk > 0.5].mean() == pytest.approx(risk[risk > 0.5].mean(), abs=0.02)
+
+
+def test_equal_candidates_are_rarely_called_worse():
+    assert rate(partial(claims.equal_called_worse, 3, 600), 40) <= 0.05
+
+
+def test_a_true_gap_is_found_with_enough_rows():
+    assert rate(partial(claims.gap_found, 2, 8000), 6) > 0.8
+
+
+@pytest.mark.parametrize("world", [worlds.loans, worlds.patients])
+def test_intervals_cover_the_truth(world):
+    covered = claims.covered(world, 300, 300, seed=0)
+    assert np.all((covered >= 0.92) & (covered <= 0.98))
+
+
+def test_noise_rarely_gets_a_model():
+    selection = {"candidates": ["logistic_l2", "tree", "knn"], "repeats": 1}
+    assert rate(partial(claims.recommended, 300, selection), 20) <= 0.05
+
+
+def test_regret_is_below_the_textbooks():
+    ours, theirs = claims.regrets(worlds.straight, claims.MONEY, seed=0)
+    assert ours <= 0.75 * theirs
+
+
+def test_drift_alarms():
+    assert (
+        max(claims.alarms(worlds.deliveries, rows, 0, 60, seed=0) for rows in (100, 5000)) <= 0.05
+    )
+    assert claims.alarms(worlds.loans, 1000, 0.5, 40, seed=0) >= 0.95
