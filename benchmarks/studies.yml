@@ -6,6 +6,7 @@ bank_churn_defaults:
     selection:
       effort: quick
       outer_folds: 10
+      repeats: 2
       candidates: []
       estimators:
         plain_logistic: {type: sklearn.linear_model.LogisticRegression}
@@ -27,15 +28,13 @@ bank_churn_tuned:
           learning_rate: [0.05, 0.2]
           subsample: [0.8, 1]
           early_stopping_rounds: null
-          colsample_bytree: 1
-          reg_lambda: 1
-          max_bin: 256
-        random_forest:
-          n_estimators: [100, 300]
-          max_depth: [null, 10]
-          max_features: [sqrt, 0.5]
+        random_forest:  # the study's winner
+          n_estimators: 300
+          max_depth: 10
+          max_features: sqrt
           min_samples_leaf: 1
           max_samples: 0.63
+          max_bin: 256
           refine: 1
 
 telco:

@@ -38,7 +38,7 @@ class ClientConfigLoader(OmegaConfigLoader):
         settings = parameters.model_dump(
             mode="json", include={"data", "scoring", "batch", "outcomes"}
         )
-        self["globals"] = self["globals"] | settings | {"client": client}
+        self["globals"] = self["globals"] | _literal(settings) | {"client": client}
         self._globals_oc = None
         checked = parameters.model_dump(mode="json")
         # Your own estimator is trusted because your own settings name it.
@@ -46,3 +46,12 @@ class ClientConfigLoader(OmegaConfigLoader):
             own.type for own in parameters.selection.estimators.values()
         ]
         self["parameters"] = checked
+
+
+def _literal(value: Any) -> Any:
+    """Globals are interpolated once more, which must not touch a `${` in a client's own text."""
+    if isinstance(value, dict):
+        return {key: _literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_literal, value))
+    return value.replace("${", "\\${") if isinstance(value, str) else value

@@ -79,7 +79,7 @@ def deliveries(rows: int = 900, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray
     no_traffic = rng.random(rows) < 0.04 + 0.3 * (traffic > 7)
     preparation = np.round(rng.gamma(5, 3.2, rows))
     risk = expit(
-        -3.05
+        -2.7
         + 0.6 * (distance - 4.5)
         + 0.14 * (preparation - 16)
         + np.where(no_traffic, 1.5, 0.4 * (traffic - 4.5))

@@ -20,7 +20,7 @@ rows = pandas.read_csv("rows.csv")
 for name in sys.argv[1:]:
     model = bakeoff.load(f"{name}/model.skops")
     numpy.save(name, model.predict_proba(rows)[:, 1])
-    assert model.decide(rows.head(5))["reason_1"].all()
+    assert model.decide(rows)["reason_1"].iloc[0].endswith("raises the risk"), name
     if name == "blend":
         assert not {"kedro", "matplotlib"} & sys.modules.keys()
 """

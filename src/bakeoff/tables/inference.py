@@ -11,7 +11,7 @@ import pandas as pd
 from bakeoff.parameters import Data
 from bakeoff.tables.cells import distinct
 from bakeoff.tables.dates import parse_date, parse_date_or_serial
-from bakeoff.tables.numbers import parse_number
+from bakeoff.tables.numbers import Number, parse_number
 from bakeoff.tables.schema import Column, Schema, Typed
 from bakeoff.tables.words import (
     BLANKS,
@@ -23,7 +23,7 @@ from bakeoff.tables.words import (
     name_words,
 )
 
-SAMPLE = 1000  # cells looked at per column, evenly spread over those that are filled
+SAMPLE = 500  # cells looked at per column, evenly spread over those that are filled
 _CODE_NAME = re.compile(r"\b(id|code|zip|zipcode|postcode|plz|pincode)$")
 _DATE_NAME = re.compile(r"(?<!to )\b(date|datum|fecha|dt|dob|timestamp|day|at|on)\b")
 
@@ -60,8 +60,9 @@ def _infer(name: str, cells: pd.Series, forced: str | None) -> Column:
     if forced is None and _holds_answers({label_key(cell) for cell in sample} - BLANKS - {"na"}):
         words = {YES_NO[label_key(c)]: as_text(c) for c in reversed(valued)}
         return Column(name, "flag", labels=(words.get(0, "no"), words.get(1, "yes")))
-    if forced == "number" or (forced is None and _holds_numbers(name, valued)):
-        numbers = [number for cell in valued if (number := parse_number(cell))]
+    parsed = {cell: number for cell in valued if (number := parse_number(cell))}
+    if forced == "number" or (forced is None and _holds_numbers(name, valued, parsed)):
+        numbers = list(parsed.values())
         signed = [abs(number.with_point) / 100 for number in numbers if number.percent]
         percent = 2 * len(signed) > len(numbers)
         unit = Counter(number.unit for number in numbers).most_common(1)[0][0] if numbers else ""
@@ -94,10 +95,9 @@ def _holds_dates(name: str, valued: dict[Any, int]) -> bool:
     return failed < sum(valued.values()) / 2
 
 
-def _holds_numbers(name: str, valued: dict[Any, int]) -> bool:
+def _holds_numbers(name: str, valued: dict[Any, int], numbers: dict[Any, Number]) -> bool:
     if _CODE_NAME.search(name_words(name)):
         return False
-    numbers = {cell: number for cell in valued if (number := parse_number(cell))}
     units = Counter(number.unit for number in numbers.values() if number.unit)
     unit = units.most_common(1)[0][0] if units else ""
     strays = [

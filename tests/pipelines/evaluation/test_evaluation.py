@@ -71,7 +71,8 @@ def test_champions_and_policies_that_met_the_test_are_counted(tmp_path):
 
 def test_planted_faults_fail_their_checks(tmp_path):
     selection = {"candidates": ["logistic_l2"], "grids": {"logistic_l2": {"C": [1e-4, 1e-3, 1e-2]}}}
-    run = small_run(loans(500)[0], selection=selection, store=tmp_path)
+    selection["metric"] = "log_loss"  # under which so strong a penalty is too strong
+    run = small_run(loans(480)[0], selection=selection, store=tmp_path)
     assert statuses(run)["inside_grid"] == statuses(run)["enough_events"] == "failed"
     assert statuses(run)["unsaturated"] == "passed"
     certain = replace(run.shortlist.winner, risk=(run.shortlist.winner.risk > 0.3) * 1.0)

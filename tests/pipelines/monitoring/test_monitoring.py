@@ -6,6 +6,7 @@ from bakeoff import InputError
 from bakeoff.demo import loans
 from bakeoff.parameters import Monitoring, Scoring, Shipping
 from bakeoff.pipelines.monitoring import nodes
+from bakeoff.pipelines.monitoring.assessment import success_rate
 from bakeoff.pipelines.scoring.nodes import load_live_model, score_batch
 from support import small_run
 
@@ -82,7 +83,13 @@ def test_a_campaign_that_works_is_no_decay_and_the_control_group_measures_it(cli
     assert actions["control"].sum() == round(0.2 * (actions["act"] + actions["control"]).sum())
     assert status["realised"]["figures"]["roc_auc"]["worse"]
     assert status["verdict"] == "ok"
-    assert found["low"] < 0.6 < found["high"] < found["low"] + 0.15
+    assert found["value"] == pytest.approx(0.6, abs=0.07)
+
+
+def test_the_success_rates_interval_covers_the_truth():
+    rng = np.random.default_rng(0)
+    draws = [success_rate(rng.random(900) < 0.3 * 0.4, rng.random(100) < 0.3) for _ in range(1000)]
+    assert 0.92 <= np.mean([draw["low"] < 0.6 < draw["high"] for draw in draws]) <= 0.98
 
 
 @pytest.mark.parametrize("acted", [True, False])

@@ -87,7 +87,7 @@ def realised(rows: pd.DataFrame, shipped: dict[str, Any], acted: bool) -> dict[s
         "figures": figures,
         "judged": _judge(y[judged], risk[judged], None if groups is None else groups[judged]),
         "acted_on": None,
-        "success_rate": _success_rate(y[touched], y[control])
+        "success_rate": success_rate(y[touched], y[control])
         if touched.any() and control.any()
         else None,
     }
@@ -117,7 +117,7 @@ def _judge(y: np.ndarray, risk: np.ndarray, groups: np.ndarray | None) -> dict[s
     return found
 
 
-def _success_rate(treated: np.ndarray, untouched: np.ndarray) -> dict[str, Any]:
+def success_rate(treated: np.ndarray, untouched: np.ndarray) -> dict[str, Any]:
     """One less the ratio of event rates, with Katz's interval; half an event keeps it finite."""
     events = np.array([treated.sum(), untouched.sum()]) + 0.5
     rows = np.array([len(treated), len(untouched)]) + 0.5
