@@ -48,3 +48,13 @@ def test_time_folds_train_on_the_past_and_on_other_groups():
         assert strata.times[train].max() < strata.times[test].min()
         assert not set(strata.groups[train]) & set(strata.groups[test])
     assert strata.times[test].max() == 29
+
+
+def test_a_panel_in_time_does_not_train_only_on_those_who_left():
+    last_month = np.random.default_rng(0).geometric(0.03, 2000)
+    groups, times = np.nonzero(np.arange(1, 13) <= last_month[:, None])
+    strata = Strata((times + 1 == last_month[groups]).astype(int), groups, times)
+    train, test = hold_out(strata, 0.2, seed=0)
+    assert times[train].max() < times[test].min()
+    assert not set(groups[train]) & set(groups[test])
+    assert strata.y[train].mean() == pytest.approx(0.03, abs=0.005)

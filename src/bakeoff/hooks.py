@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 from kedro.framework.hooks import hook_impl
+from kedro.framework.project import pipelines
 from kedro.io import DatasetError
 
-from bakeoff.errors import InputError
+from bakeoff.errors import InputError, listed, suggestion
 from bakeoff.workspace import locked, shown
 
 logger = logging.getLogger(__name__)
@@ -34,6 +35,12 @@ class ClientHooks:
     @hook_impl
     def after_context_created(self, context: Any) -> None:
         self._folder = context.project_path / "data" / context.config_loader["globals"]["client"]
+        command = click.get_current_context(silent=True)
+        if command is not None and command.command.name == "run":
+            asked = [command.params.get("pipeline"), *(command.params.get("pipelines") or ())]
+            for name in (name for name in asked if name and name not in pipelines):
+                hint = suggestion(name, pipelines) or f" There are {listed(pipelines)}."
+                raise click.ClickException(f"There is no pipeline '{name}'.{hint}")
 
     @hook_impl
     def after_catalog_created(self, conf_catalog: dict[str, Any]) -> None:

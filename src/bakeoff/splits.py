@@ -1,5 +1,6 @@
 """Dividing rows so that groups stay whole and the past never learns from the future."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from bakeoff.errors import InputError
 
 _PLACED_ONE_BY_ONE = 200  # the largest groups; the rest are small enough to be cut into runs
 _ATTEMPTS = 25
+_RETURNING = 0.25  # in time order, about the most of the training rows that groups may cost
 
 
 class Fold(NamedTuple):
@@ -36,11 +38,14 @@ class Strata:
 
 def hold_out(strata: Strata, share: float, *, seed: int, stratify: bool = True) -> Fold:
     """Set `share` of the rows aside. Both sides come back in file order."""
+    rng = np.random.default_rng(seed)
     if strata.times is not None:
         cut = _cuts(strata.times, [1 - share])
-        return _around(strata, cut[0], np.inf) if len(cut) else Fold(np.arange(0), np.arange(0))
+        return (
+            _around(strata, cut[0], np.inf, rng) if len(cut) else Fold(np.arange(0), np.arange(0))
+        )
     if strata.groups is not None:
-        return _group_folds(strata, np.array([share, 1 - share]), np.random.default_rng(seed))[0]
+        return _group_folds(strata, np.array([share, 1 - share]), rng)[0]
     train, test = model_selection.train_test_split(
         np.arange(len(strata.y)),
         test_size=share,
@@ -77,13 +82,13 @@ def make_folds(
 
 
 def _folds(strata: Strata, folds: int, repeats: int, seed: int, stratify: bool) -> Iterator[Fold]:
+    rng = np.random.default_rng(seed)
     if strata.times is not None:
         # The first fold trains on two fifths of the rows: less would say little about the rest.
         cuts = _cuts(strata.times, np.linspace(0.4, 1, folds + 1)[:-1].tolist())
         for start, end in zip(cuts, [*cuts[1:], np.inf], strict=False):
-            yield _around(strata, start, end)
+            yield _around(strata, start, end, rng)
     elif strata.groups is not None:
-        rng = np.random.default_rng(seed)
         for _ in range(repeats):
             yield from _group_folds(strata, np.full(folds, 1 / folds), rng)
     else:
@@ -103,12 +108,22 @@ def _cuts(times: np.ndarray, shares: list[float]) -> np.ndarray:
     return moments[np.unique([np.abs(before - share).argmin() + 1 for share in shares])]
 
 
-def _around(strata: Strata, start: float, end: float) -> Fold:
-    """Test on one period. Earlier rows train, unless their group returns in that period."""
+def _around(strata: Strata, start: float, end: float, rng: np.random.Generator) -> Fold:
+    """Test on one period. Earlier rows train, unless their group returns in that period.
+
+    Where many return, as in a monthly panel, that would leave only those who left, who are unlike
+    the rest. Then a random share of the groups is tested, and the others train.
+    """
     assert strata.times is not None
     test, train = (strata.times >= start) & (strata.times < end), strata.times < start
     if strata.groups is not None:
-        train &= ~np.isin(strata.groups, strata.groups[test])
+        tested = np.isin(strata.groups, strata.groups[test])
+        if tested[train].mean() > _RETURNING:
+            drawn = np.unique(strata.groups)
+            tested = np.isin(
+                strata.groups, rng.permutation(drawn)[: math.ceil(_RETURNING * len(drawn))]
+            )
+        test, train = test & tested, train & ~tested
     return Fold(np.flatnonzero(train), np.flatnonzero(test))
 
 

@@ -111,6 +111,7 @@ def read(tmp_path, text, name="t.csv"):
     [
         'a b\n1 "x, y"\n2   z\n',
         'a, b\n1, "x, y"\n2, z\n',
+        'a,b\nkg,-\n1,"x, y"\n2,z\n',
         "sep=;\na;b\n1;x, y\n2;z\n",
         'a,b\n1,"x, y"\na,b\n2,z\n',
         '```csv\na,b\n1,"x, y"\n  \n2,z\n```\n',

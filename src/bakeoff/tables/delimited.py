@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -76,21 +77,20 @@ def _decode(path: Path, encoding: str | None) -> str:
     return str(found)
 
 
+def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    csv.field_size_limit(2**31 - 1)
+    stripped = (line.strip(" \r\n") + "\n" for line in lines)
+    return csv.reader(stripped, delimiter=separator, skipinitialspace=True)
+
+
 def _top_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
     """The first records, and the offset in `text` at which each ends."""
     stream = io.StringIO(text, newline="")
-    lines = (line.strip(" \r\n") + "\n" for line in iter(stream.readline, ""))
     rows, ends = [], []
-    try:
-        for row in islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), TOP_ROWS):
-            is_remark = re.match(rf"sep=|{_FENCE}", separator.join(row))
-            rows.append([] if is_remark else row)
-            ends.append(stream.tell())
-    except csv.Error as error:
-        raise InputError(
-            f"Row {len(rows) + 1} cannot be read ({error}). Look for a quotation mark that is "
-            "never closed."
-        ) from error
+    for row in islice(_records(iter(stream.readline, ""), separator), TOP_ROWS):
+        is_remark = re.match(rf"sep=|{_FENCE}", separator.join(row))
+        rows.append([] if is_remark else row)
+        ends.append(stream.tell())
     return rows, ends
 
 
@@ -115,9 +115,7 @@ def _find_separator(text: str) -> str:
 
 def _without_spaces(text: str, separator: str) -> str:
     """Arrow takes a space after a separator literally, so such files are rewritten first."""
-    lines = (line.strip(" \r\n") + "\n" for line in io.StringIO(text, newline=""))
-    rewritten = io.StringIO()
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rewritten, rows = io.StringIO(), _records(io.StringIO(text, newline=""), separator)
     csv.writer(rewritten, delimiter=separator).writerows(rows)
     return rewritten.getvalue()
 

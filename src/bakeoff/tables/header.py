@@ -95,14 +95,16 @@ def _describes_columns(table: pd.DataFrame) -> bool:
     def is_value(cell: Any) -> bool:
         return parse_number(cell) is not None or parse_date(cell) is not None
 
-    words = 0
+    words = typed = 0
     for first, *rest in table.head(21).to_numpy(dtype=object).T if len(table) > 1 else ():
         if is_value(first):
             return False
+        typed += label_key(first) not in NO_VALUE
         filled = [cell for cell in rest if label_key(cell) not in NO_VALUE]
         if filled and sum(map(is_value, filled)) >= 0.9 * len(filled):
             words += label_key(first) not in NO_VALUE
-    return words >= 2
+    # One word may be a typo in a row of data, unless the row has nothing else.
+    return words >= 2 or words == typed == 1
 
 
 def _is_total(row: pd.Series) -> bool:

@@ -80,8 +80,8 @@ def seal(
         fold = hold_out(strata, split.test_size, seed=split.seed, stratify=split.stratify)
         if purged := len(y) - len(fold.train) - len(fold.test):
             notes.append(
-                f"{purged:,} earlier rows are left out because their group or duplicate returns "
-                "in the test period."
+                f"{purged:,} rows are left out, so that no group or duplicate is on both sides of "
+                "the cut in time."
             )
     if not strata.has_both_classes(fold):
         _refuse(y, fold, roles)

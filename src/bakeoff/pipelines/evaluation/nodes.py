@@ -1,5 +1,6 @@
 """Open the test rows once, explain the finalists, check the method and ship the champion."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -37,6 +38,7 @@ from bakeoff.shipped.store import Store
 from bakeoff.stats.performance import Stakes, measure
 from bakeoff.stats.reliability import agreement
 
+logger = logging.getLogger(__name__)
 LEADING_FEATURES = 6
 
 
@@ -56,6 +58,7 @@ def open_test_rows(
     Returns all test figures, and the champion's predictions: id, `outcome`, `probability`, `act`.
     With no `store` folder, this look at the test rows is not counted.
     """
+    logger.info("Opening the test rows")
     layout, champion, y = development.layout, shortlist.champion, test.strata.y
     typed, beside = layout.schema.read(test.cells).values, test.schema.read(test.cells).values
     X = layout.matrix(typed)
@@ -208,6 +211,8 @@ def ship_model(
     if results.on_all_rows:
         trained_on = {k: np.append(v, results.on_all_rows[1][k]) for k, v in trained_on.items()}
     entry = store.add(contents, trained_on)
+    state = "live" if entry["version"] == store.live() else "waiting for `bakeoff promote`"
+    logger.info("Kept as version %d, which is %s", entry["version"], state)
     return Release(
         entry["version"], store.live(), contents.provenance | {"created": entry["created"]}
     )

@@ -1,5 +1,6 @@
 """From results to what people and programs read."""
 
+import logging
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ from bakeoff.pipelines.reporting import summary as parts
 from bakeoff.pipelines.reporting.voice import Voice
 from bakeoff.stats.metrics import metric_title
 
+logger = logging.getLogger(__name__)
 Tables = dict[str, pd.DataFrame]
 
 
@@ -89,6 +91,7 @@ def draw_figures(
     # Imported here so that earlier stages, and scoring, do not wait for matplotlib.
     from bakeoff.pipelines.reporting.figures.gallery import draw_all
 
+    logger.info("Drawing the figures")
     images, drawn = draw_all(tables, summary, compute)
     return images, tables | drawn
 

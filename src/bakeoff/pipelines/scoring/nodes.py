@@ -39,6 +39,8 @@ def score_batch(
     Store(store).mark_in_use()
     Log(log).add_batch(*_log_entry(model, batch, scored), scoring.date)
     lines = [*batch.attrs["notes"], *scored.notes(model)]
+    if (latest := Store(store).index()["latest"]) and latest > model.provenance["version"]:
+        lines.append(f"Version {latest} is waiting; `bakeoff promote` would make it live.")
     if len(batch) > EXCEL_ROWS:
         lines.append(f"The workbook holds the first {EXCEL_ROWS:,} rows; the CSV holds them all.")
     return scored.actions, scored.actions.head(EXCEL_ROWS), lines
