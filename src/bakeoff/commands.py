@@ -7,6 +7,7 @@ import click
 
 import bakeoff
 from bakeoff.errors import InputError
+from bakeoff.startup import importing
 
 PATH = click.Path(path_type=Path)
 
@@ -71,9 +72,10 @@ def init(folder: Path) -> None:
 @reading_options
 def new(client: str, file: Path, **data: Any) -> None:
     """Audit a client's table, and write conf/CLIENT."""
-    from bakeoff.onboarding import create_client
-    from bakeoff.parameters import check_parameters
-    from bakeoff.workspace import find_workspace
+    with importing():
+        from bakeoff.onboarding import create_client
+        from bakeoff.parameters import check_parameters
+        from bakeoff.workspace import find_workspace
 
     lines = create_client(find_workspace(), client, file, check_parameters({"data": data}))
     click.echo("\n".join(lines).rstrip())
@@ -99,14 +101,15 @@ def score(
     **reading: Any,
 ) -> None:
     """Score FILE with MODEL, best first. Needs no workspace, and logs nothing."""
-    from bakeoff.tables.read import read_table
-    from bakeoff.tables.write import write_sheet
-
     if output.exists() and any(p.exists() and output.samefile(p) for p in (model, file)):
         raise InputError(f"--output {output} would overwrite an input. Name another file.")
     if output.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"--output {output} has to end in .csv or .xlsx.")
-    loaded = bakeoff.load(model, trust=trust)
+    with importing():
+        from bakeoff.tables.read import read_table
+        from bakeoff.tables.write import write_sheet
+
+        loaded = bakeoff.load(model, trust=trust)
     table = read_table(file, wanted=loaded.feature_names_in_.tolist(), **reading)
     scored = loaded.assess(table, decimal=decimal, day_first=day_first)
     write_sheet(scored.actions, output)

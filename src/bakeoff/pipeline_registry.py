@@ -4,12 +4,15 @@ from importlib import import_module
 
 from kedro.pipeline import Pipeline
 
+from bakeoff.startup import importing
+
 TRAINING = ("data_engineering", "model_selection", "business_threshold", "evaluation", "reporting")
 
 
 def register_pipelines() -> dict[str, Pipeline]:
     def create(stage: str) -> Pipeline:
-        return import_module(f"bakeoff.pipelines.{stage}.pipeline").create_pipeline()
+        with importing():
+            return import_module(f"bakeoff.pipelines.{stage}.pipeline").create_pipeline()
 
     pipelines, upstream = {}, Pipeline([])
     for stage in TRAINING:

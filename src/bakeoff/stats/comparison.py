@@ -22,7 +22,7 @@ def corrected_error(values: np.ndarray, test_to_train: float) -> float:
     return float(np.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1)))
 
 
-def compare(differences: np.ndarray, test_to_train: float, comparisons: int) -> Comparison:
+def compare(differences: np.ndarray, test_to_train: float, comparisons: float) -> Comparison:
     """Test paired fold differences, two-sided. The interval is adjusted as `p_adjusted` is."""
     mean, freedom = float(differences.mean()), len(differences) - 1
 

@@ -60,17 +60,13 @@ def judge(
     """The best of `among`, and each one's comparison with it.
 
     The best was picked from these same scores, so all pairs count as compared. The baseline was not
-    picked: only the pairs that it is part of count for it.
+    picked: only its own pairs count, and each as half, since only one direction is of interest.
     """
     best = max(among, key=lambda name: scores[name].mean())
-    models = len(scores) - 1
+    counts = dict.fromkeys(among, float(comb(len(scores), 2)))
+    counts["baseline"] = max((len(scores) - 1) / 2, 1)
     return best, {
-        name: compare(
-            scores[name] - scores[best],
-            test_to_train,
-            max(models if name == "baseline" else comb(models + 1, 2), 1),
-        )
-        for name in among
+        name: compare(scores[name] - scores[best], test_to_train, counts[name]) for name in among
     }
 
 

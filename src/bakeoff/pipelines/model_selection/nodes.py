@@ -16,7 +16,6 @@ from bakeoff.pipelines.model_selection import folds, leaderboard
 from bakeoff.pipelines.model_selection.finalists import finalise
 from bakeoff.pipelines.model_selection.rubric import mark_finalists
 from bakeoff.pipelines.model_selection.trials import Entry, run_candidates
-from bakeoff.stats.comparison import compare
 
 logger = logging.getLogger(__name__)
 FINALISTS = 4
@@ -88,7 +87,10 @@ def choose_champion(
     allowed = [name for name in ranked if name not in ruled_out]
 
     def beats_baseline(name: str) -> bool:
-        return compare(scores[name] - scores["baseline"], plan.test_to_train, len(ranked)).low > 0
+        return (
+            leaderboard.judge(scores, ["baseline", name], plan.test_to_train)[1]["baseline"].high
+            < 0
+        )
 
     if not beats_baseline(allowed[0]):
         champion, reason = "baseline", "no model"
