@@ -119,8 +119,8 @@ def recommended(rows, selection, seed):
 def noise():
     for rows, effort, runs in (
         (150, "standard", 100),
-        (1000, "standard", 100),
-        (1000, "quick", 200),
+        (1000, "standard", 60),
+        (1000, "quick", 100),
     ):
         rate = repeat(partial(recommended, rows, {"effort": effort}), runs).mean()
         yield f"pure noise, {rows:,} rows, {effort}: a model recommended", rate

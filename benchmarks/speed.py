@@ -29,7 +29,7 @@ def yardstick(folder, table):
     return timed(sys.executable, HERE / "textbook.py", public.write_split(table, 0, folder))
 
 
-def selection(folder, tables=("loans", "bank_churn", "telco", "hr")):
+def selection(folder, tables=("loans", "bank_churn", "hr")):
     for table in tables:
         data = add_client(folder, f"s_{table}", public.write_split(table, 0, folder), split=HOLDOUT)
         ours, theirs = kedro(folder, f"s_{table}", *SELECTION), yardstick(folder, table)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 import bakeoff
@@ -148,3 +149,12 @@ def test_results_by_protected_column_equal_a_group_by(explained):
         assert found.loc[level, "action_ratio"] == pytest.approx(
             part["act"].mean() / rows.groupby("level")["act"].mean().max()
         )
+
+
+def test_a_lead_that_rests_on_a_few_rows_without_an_event_is_not_certain():
+    run = small_run(economics={"event_cost": 200, "false_alarm_cost": 6})
+    rows, lead = run.tested[1], run.tested[0].leads["everybody", "profit"]
+    spared = rows.loc[rows["act"] == 0, "outcome"]
+    assert len(spared) > 0 == spared.sum()
+    most_events = len(spared) * binomtest(0, len(spared)).proportion_ci(method="wilson").high
+    assert lead[:2] == pytest.approx((6 * len(spared), 6 * len(spared) - 206 * most_events))

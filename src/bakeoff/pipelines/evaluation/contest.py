@@ -8,7 +8,7 @@ import pandas as pd
 
 from bakeoff.economics import Amounts
 from bakeoff.handoffs import Decision
-from bakeoff.stats.intervals import Estimate
+from bakeoff.stats.intervals import Draws, Estimate, wilson
 from bakeoff.stats.performance import Contestant, confusion
 
 HALF = "_at_half"
@@ -31,6 +31,49 @@ def line_up(
     for name, act in (("everybody", True), ("nobody", False)):
         contestants[name] = Contestant(None, {"": np.full(len(risk), act)})
     return contestants
+
+
+def paired_leads(
+    draws: Mapping[tuple[str, str], Draws],
+    champion: str,
+    contestants: Mapping[str, Contestant],
+    y: np.ndarray,
+    amounts: Amounts | None,
+) -> Figures:
+    """The champion's figure less each other contestant's.
+
+    Two policies often differ on a few rows, none of them an event. Resampling cannot show the event
+    that might have been there, so a lead in money is never surer than Wilson's interval allows.
+    """
+    leads = {
+        (name, figure): draws[champion, figure].minus(draw).estimate()
+        for (name, figure), draw in draws.items()
+        if name != champion
+    }
+    if amounts is None:
+        return leads
+    swing = amounts.gain(np.ones(len(y))) - amounts.gain(np.zeros(len(y)))
+
+    def reach(rows: np.ndarray) -> np.ndarray:
+        """How much less, and how much more, acting on these rows might have gained."""
+        bounds = np.array(wilson(y[rows].sum(), rows.sum()))
+        return np.abs(bounds * rows.sum() - y[rows].sum()) * (
+            swing[rows].mean() if rows.any() else 0
+        )
+
+    ours = contestants[champion].decisions[""]
+    for name in contestants.keys() - {champion}:
+        theirs = contestants[name].decisions[""]
+        below, above = np.hypot(reach(ours & ~theirs), reach(theirs & ~ours)[::-1])
+        for figure, scale in (
+            ("profit", 1),
+            ("profit_per_1000", 1000 / len(y)),
+            ("total_cost", -1),
+        ):
+            value, *ends = leads[name, figure]
+            ends += [value - scale * below, value + scale * above]
+            leads[name, figure] = Estimate(value, min(ends), max(ends))
+    return leads
 
 
 def confusion_table(contestants: Mapping[str, Contestant], y: np.ndarray) -> pd.DataFrame:

@@ -71,11 +71,7 @@ def open_test_rows(
     stakes = Stakes(amounts.gain(y), y * amounts.event_cost) if amounts else None
     draws = measure(contestants, y, stakes, test.strata.groups, split.seed)
     figures = {key: draw.estimate() for key, draw in draws.items()}
-    leads = {
-        (name, figure): draws[champion, figure].minus(draw).estimate()
-        for (name, figure), draw in draws.items()
-        if name != champion
-    }
+    leads = contest.paired_leads(draws, champion, contestants, y, amounts)
     risk, act = risks[champion], contestants[champion].decisions.get("")
 
     tables = {

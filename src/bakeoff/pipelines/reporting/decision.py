@@ -87,7 +87,7 @@ def _priced(say: Voice) -> Iterator[str]:
     ):
         yield (
             f"The model barely beats acting on all, which needs no model: by "
-            f"{say.money(lead['value'])} ({say.money_range(lead)})."
+            f"{say.money(lead['value'])} (95% interval: {say.money_range(lead)})."
         )
 
 
