@@ -35,8 +35,6 @@ def _environment() -> Any:
         loader=jinja2.PackageLoader("bakeoff"),
         autoescape=jinja2.select_autoescape(["html"]),
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     environment.filters |= {

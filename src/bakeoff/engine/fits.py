@@ -31,6 +31,9 @@ class Problem:
     metric: str = "roc_auc"
     _encoded: dict[tuple[int, int], tuple[Encoded, Encoded]] = field(default_factory=dict)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_encoded": {}}
+
     def training(self, rows: np.ndarray | slice) -> Encoded:
         groups = None if self.strata.groups is None else self.strata.groups[rows]
         return encode_training(self.X[rows], self.strata.y[rows], self.levels, groups)

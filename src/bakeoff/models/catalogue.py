@@ -74,8 +74,9 @@ def candidate_names(selection: Selection) -> list[str]:
 
 def make_candidates(selection: Selection) -> list[Candidate]:
     """Every candidate but the blend, which is made of the others."""
-    if taken := [name for name in selection.estimators if name in (*FAMILIES, BLEND)]:
-        raise InputError(f"selection.estimators: {listed(taken)} is built in. Choose another name.")
+    reserved = (*FAMILIES, BLEND, "incumbent", "everybody", "nobody")
+    if taken := [name for name in selection.estimators if name in reserved]:
+        raise InputError(f"selection.estimators: {listed(taken)} is taken. Choose another name.")
     known = [*FAMILIES, *selection.estimators]
     for setting, named, allowed in (
         ("candidates", selection.candidates, [*known, BLEND]),

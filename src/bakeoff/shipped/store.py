@@ -41,7 +41,11 @@ class Store:
         write_json(self.folder / "versions.json", self.index() | changes)
 
     def live(self) -> int | None:
-        return read_header(self.live_path)["version"] if self.live_path.exists() else None
+        """None also where the file is damaged: retraining has to be able to replace it."""
+        try:
+            return read_header(self.live_path)["version"]
+        except InputError:
+            return None
 
     def load(self, version: int | None, trust: Sequence[str]) -> Model:
         """That version, or with None the live one."""

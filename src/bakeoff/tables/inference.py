@@ -42,11 +42,9 @@ def infer_schema(table: pd.DataFrame, data: Data) -> tuple[Schema, Typed]:
             largest = float(np.max(sizes, initial=0, where=~np.isnan(sizes)))
             column = replace(column, convention=typed.conventions[column.name], largest=largest)
         columns.append(column)
-    used = Counter(filter(None, typed.conventions.values()))
-    habits = [max(pair, key=used.__getitem__) for pair in ((".", ","), ("day", "month"))]
     schema = Schema(
         tuple(columns),
-        habits=tuple(habit for habit in habits if used[habit]),
+        habits=tuple(sorted(typed.habits)),
         comma_separated=table.attrs.get("separator") == ",",
     )
     return schema, typed

@@ -86,6 +86,7 @@ class Typed:
     unreadable: dict[str, int] = field(default_factory=dict)
     conventions: dict[str, str | None] = field(default_factory=dict)
     percent: dict[str, np.ndarray] = field(default_factory=dict)
+    habits: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Schema:
         habits = find_habits(readings.values(), comma_separated and not self.comma_separated)
         ordered = None if day_first is None else "day" if day_first else "month"
 
-        typed = Typed({})
+        typed = Typed({}, habits=habits)
         for column in self.columns:
             if column.kind == "category":
                 typed.values[column.name] = map_cells(cells[column.name], column.code)

@@ -4,9 +4,9 @@ data:
   file: {{ settings.file }}
   target: {{ settings.target }}
   positive: {{ settings.positive }}
-{% for key, value in others.items() %}
+{%- for key, value in others.items() %}
   {{ key }}: {{ value }}
-{% endfor %}
+{%- endfor %}
   # Carried to the outputs, never a feature.
   id: {{ settings.id }}
   # Rows that share it stay on one side of every split. null finds a repeating key; false, never.

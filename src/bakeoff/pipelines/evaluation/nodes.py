@@ -2,7 +2,6 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +31,7 @@ from bakeoff.pipelines.evaluation import checks, contest, curves, effects, relea
 from bakeoff.pipelines.evaluation.challenge import challenge_live
 from bakeoff.pipelines.evaluation.importance import permutation_importance
 from bakeoff.pipelines.evaluation.ledger import record_look
-from bakeoff.pipelines.evaluation.segments import Segmenter, segment_table
+from bakeoff.pipelines.evaluation.segments import choose_segmenters, segment_table
 from bakeoff.shipped.profile import profile
 from bakeoff.shipped.store import Store
 from bakeoff.stats.performance import Stakes, measure
@@ -91,7 +90,7 @@ def open_test_rows(
         tables["importance"] = permutation_importance(
             _models(shortlist), layout.features, X, test.strata
         )
-        segmenters = _segmenters(test, beside, development, X, tables["importance"])
+        segmenters = choose_segmenters(test, beside, development, X, tables["importance"])
         tables["segments"] = segment_table(segmenters, risk, act, test.strata)
         if store is not None:
             priced = (policy, amounts, decision.batch_size) if policy and amounts else None
@@ -216,29 +215,3 @@ def ship_model(
 
 def _models(shortlist: Shortlist) -> dict[str, Fitted]:
     return {name: each.fitted for name, each in shortlist.finalists.items() if name != "baseline"}
-
-
-def _segmenters(
-    test: SealedRows,
-    beside: Mapping[str, np.ndarray],
-    development: Development,
-    X: np.ndarray,
-    importance: pd.DataFrame,
-) -> dict[str, Segmenter]:
-    """The protected columns and the named segments, or else the champion's leading category."""
-    segmenters = {
-        name: Segmenter(
-            beside[name], column.kind == "category", column.show, name in test.protected
-        )
-        for name in (*test.protected, *test.segments)
-        for column in [test.schema[name]]
-    }
-    if not test.segments:
-        features = {
-            feature.name: (k, feature) for k, feature in enumerate(development.layout.features)
-        }
-        own = importance[importance["model"] == importance["model"].iloc[0]]
-        ranked = [(*features[row.feature], row.noise) for row in own.itertuples()]
-        k, feature, _ = next((r for r in ranked if r[1].labels and not r[2]), ranked[0])
-        segmenters[feature.name] = Segmenter(X[:, k], bool(feature.labels), feature.show, False)
-    return segmenters

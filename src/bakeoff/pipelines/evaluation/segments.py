@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bakeoff.handoffs import Development, SealedRows
 from bakeoff.splits import Strata
 from bakeoff.stats.intervals import bootstrap, weighted_means
 from bakeoff.stats.metrics import Ranking, ratio
@@ -19,6 +20,32 @@ class Segmenter(NamedTuple):
     is_category: bool
     show: Callable[[float], str]
     protected: bool
+
+
+def choose_segmenters(
+    test: SealedRows,
+    beside: Mapping[str, np.ndarray],
+    development: Development,
+    X: np.ndarray,
+    importance: pd.DataFrame,
+) -> dict[str, Segmenter]:
+    """The protected columns and the named segments, or else the champion's leading category."""
+    segmenters = {
+        name: Segmenter(
+            beside[name], column.kind == "category", column.show, name in test.protected
+        )
+        for name in (*test.protected, *test.segments)
+        for column in [test.schema[name]]
+    }
+    if not test.segments:
+        features = {
+            feature.name: (k, feature) for k, feature in enumerate(development.layout.features)
+        }
+        own = importance[importance["model"] == importance["model"].iloc[0]]
+        ranked = [(*features[row.feature], row.noise) for row in own.itertuples()]
+        k, feature, _ = next((r for r in ranked if r[1].labels and not r[2]), ranked[0])
+        segmenters[feature.name] = Segmenter(X[:, k], bool(feature.labels), feature.show, False)
+    return segmenters
 
 
 def segment_table(

@@ -182,17 +182,16 @@ def _trade_offs(say: Voice) -> Iterator[Point]:
 def _risks(say: Voice) -> Iterator[Point]:
     s, chosen = say.summary, say.summary["selection"]
     shipped = s["champion"] != "baseline"
-    points = []
     if leaks := [name for name, why in s["columns"]["dropped"].items() if why == "leak"]:
         what = (
             "was dropped as a leak: it gives"
             if len(leaks) == 1
             else "were dropped as leaks: they give"
         )
-        points.append(Point(f"{names(leaks, 8)} {what} the outcome away."))
-    points += [Point(warning) for warning in s["data"]["warnings"]]
+        yield (Point(f"{names(leaks, 8)} {what} the outcome away."))
+    yield from map(Point, s["data"]["warnings"])
     if shipped and (strong := s["columns"]["strong"]):
-        points.append(
+        yield (
             Point(
                 f"{names(strong, 3)} {'is' if len(strong) == 1 else 'are'} strong alone. If not "
                 "known at decision time, these figures are too good."
@@ -200,18 +199,16 @@ def _risks(say: Voice) -> Iterator[Point]:
         )
     for code in ("test_once", "test_agrees", "calibrated", "unsaturated"):
         if s["checks"][code]["status"] == "failed":
-            points.append(
-                Point(s["checks"][code]["detail"], MUST if code != "unsaturated" else SHOULD)
-            )
+            yield (Point(s["checks"][code]["detail"], MUST if code != "unsaturated" else SHOULD))
     if chosen["effort"] == "quick":
-        points.append(
+        yield (
             Point(
                 "This was a quick run: one level of cross-validation, which flatters its scores. "
                 "The test is unaffected."
             )
         )
     if chosen["compared_rows"] < s["rows"]["development"]:
-        points.append(
+        yield (
             Point(
                 "Models were compared on a sample, then fitted on all "
                 f"{s['rows']['development']:,} development {say.rows}.",
@@ -219,28 +216,28 @@ def _risks(say: Voice) -> Iterator[Point]:
             )
         )
     if failed := [name for name, row in chosen["candidates"].items() if row["verdict"] == "failed"]:
-        points.append(
+        yield (
             Point(
                 f"{capital(say.titles(failed))} could not be fitted; the leaderboard says why.",
                 SHOULD,
             )
         )
     if shipped and s["model"]["trained_on"] == "all rows":
-        points.append(
+        yield (
             Point(
                 "The shipped model is a refit on all rows; the test figures are those of the fit "
                 "before it."
             )
         )
     if shipped and s["model"]["holds_training_rows"]:
-        points.append(
+        yield (
             Point(
                 "The model file can hold encoded training rows, so guard it as you do the data.",
                 SHOULD,
             )
         )
     if shipped and s["policy"] and (rate := s["policy"]["out_of_fold"]["lowest_success_rate"]):
-        points.append(
+        yield (
             Point(
                 "The action is assumed to prevent "
                 f"{percent(s['policy']['typical_amounts']['success_rate'])} of the {say.events} it "
@@ -248,9 +245,9 @@ def _risks(say: Voice) -> Iterator[Point]:
             )
         )
     if not shipped:
-        points.append(Point("A real but weak signal can hide in a table of this size.", SHOULD))
+        yield (Point("A real but weak signal can hide in a table of this size.", SHOULD))
     elif s["data"]["time"]:
-        points.append(
+        yield (
             Point(
                 "Folds are ordered in time; the comparison assumes that the gaps between models "
                 "stay the same across periods.",
@@ -258,14 +255,12 @@ def _risks(say: Voice) -> Iterator[Point]:
             )
         )
     else:
-        points.append(
+        yield (
             Point(
-                f"The figures hold only while new {say.rows} resemble these; no later period was "
-                "tested.",
+                f"The figures hold only while new {say.rows} resemble these.",
                 MAY,
             )
         )
-    yield from points
 
 
 def _next_steps(say: Voice) -> Iterator[Point]:

@@ -17,7 +17,7 @@ def quoted(name: str) -> str:
 
 def joined(parts: Iterable[str], most: int = 4) -> str:
     parts = list(parts)
-    parts = parts if len(parts) <= most else [*parts[:most], f"{len(parts) - most} more"]
+    parts = parts if len(parts) <= most + 1 else [*parts[:most], f"{len(parts) - most} more"]
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
