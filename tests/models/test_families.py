@@ -27,6 +27,7 @@ def fit(name, train, **setting):
     return FAMILIES[name].fit(train, expand(FAMILIES[name].grid)[0] | setting)
 
 
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")  # by scikit-learn 1.10, in the reference
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
 @pytest.mark.parametrize(("name", "l1_ratio"), [("logistic_l2", 0), ("logistic_l1", 1)])
 def test_logistic_regression_equals_scikit_learns(fold, name, l1_ratio, class_weight):

@@ -148,7 +148,7 @@ def _first_terms(train: Encoded, curves: list[Curve]) -> Terms:
 
 def _with_surfaces(terms: Terms, surfaces: list[Surface]) -> Terms:
     block = np.repeat(terms.block.max() + 1 + np.arange(len(surfaces)), _widths([], surfaces))
-    added = (block, False, 0.0, 2.0, 1.0)
+    added: tuple[np.ndarray | float, ...] = (block, False, 0.0, 2.0, 1.0)
     return Terms(
         *(
             np.append(old, np.broadcast_to(new, len(block)))

@@ -37,8 +37,11 @@ def pair_of_categories(y, rng):
 
 
 def pair_of_dates(y, rng):
-    due = np.datetime64("2023-01-01") + rng.integers(500, size=ROWS)
-    return {"due": due, "paid": due + np.where(y, 1, -1) * rng.integers(1, 9, ROWS)}
+    due = np.datetime64("2023-01-01") + rng.integers(500, size=ROWS).astype("m8[D]")
+    return {
+        "due": due,
+        "paid": due + (np.where(y, 1, -1) * rng.integers(1, 9, ROWS)).astype("m8[D]"),
+    }
 
 
 LEAKS = {

@@ -103,7 +103,7 @@ def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> tuple[np.ndar
     places = [float(np.median(values[inside])) for inside in members]
     if not filled.all():
         members, places = [*members, ~filled], [*places, np.nan]
-        grid = np.append(grid, np.nan)
+        grid = np.append(grid, np.float32("nan"))
     rows = np.array([inside.sum() for inside in members])
     events = np.array([y[inside].sum() for inside in members])
     low, high = wilson(events, rows)

@@ -146,7 +146,9 @@ def interactions(table: pd.DataFrame, summary: Summary) -> Figure:
                 x, y, number(round(value, 1) + 0, ".1f"), ha="center", va="center", fontsize=8.5
             )
         across, down = ([look.short(v, 10) for v in side] for side in (grid.columns, grid.index))
-        slant = {"rotation": 35, "ha": "right"} if sum(map(len, across)) > 22 else {}
+        slant: dict[str, Any] = (
+            {"rotation": 35, "ha": "right"} if sum(map(len, across)) > 22 else {}
+        )
         axes.set_xticks(range(len(across)), across, **slant)
         axes.set_yticks(range(len(down)), down)
         axes.set_xlabel(look.short(second, 24), fontsize=9.5)
