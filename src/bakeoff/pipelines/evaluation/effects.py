@@ -16,6 +16,7 @@ from bakeoff.tables.features import Feature
 
 GRID_POINTS = 33
 BANDS = 12
+VISIBLE = 0.05  # log-odds; a flatter surface would be shown as all zeros
 BACKGROUND_ROWS = 80
 SAMPLE_ROWS = 50_000
 
@@ -86,10 +87,12 @@ def dependence(
 def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
     """The values to try for a feature, and the event rate observed by band or category."""
     filled = ~np.isnan(values)
-    seen, counts = np.unique(values[filled], return_counts=True)
+    seen, level, counts = np.unique(values[filled], return_inverse=True, return_counts=True)
     is_category = bool(feature.labels) or len(seen) <= 2
     if is_category or len(seen) <= BANDS:
-        grid = np.sort(seen[np.argsort(-counts, kind="stable")[:BANDS]])
+        # Of many categories, those whose event rate stands out most clearly.
+        telling = np.bincount(level, y[filled] - y.mean()) ** 2 / counts
+        grid = np.sort(seen[np.argsort(-telling, kind="stable")[:BANDS]])
         members = [values == value for value in grid]
     else:
         grid = np.unique(
@@ -137,7 +140,7 @@ def interactions(model: Spline, encoder: Encoder, development: Development) -> l
                 f"{side}_value": list(map(features[k].show, rows[:, k])),
             }
         tables.append(pd.DataFrame(table))
-    return tables
+    return [table for table in tables if table["log_odds"].abs().max() >= VISIBLE]
 
 
 def _few_values(feature: Feature, values: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from bakeoff.engine.fits import Problem
 from bakeoff.models.booster import Trees
@@ -63,13 +64,19 @@ def tree_table(
     def visit(node: int, parent: int, answer: str, depth: int) -> None:
         is_leaf = tree.left[node] == node
         record = {"model": name, "node": node, "parent": parent, "answer": answer, "depth": depth}
-        record |= {"cover": tree.cover[node], "question": "", "gain": np.nan, "log_odds": np.nan}
+        record |= {
+            "cover": tree.cover[node],
+            "feature": "",
+            "question": "",
+            "gain": np.nan,
+            "log_odds": np.nan,
+        }
         records.append(record)
         if is_leaf:
             record["log_odds"] = tree.score[node] - (tree.score[0] if node and not strict else 0)
             return
         record["question"], gaps_left = _question(tree, node, encoder, features, strict)
-        record["gain"] = tree.gain[node]
+        record |= {"feature": features[tree.feature[node]].name, "gain": tree.gain[node]}
         for child, left in ((tree.left[node], True), (tree.right[node], False)):
             if depth < SHOWN_DEPTH:
                 answer = ("yes" if left else "no") + (", missing" if left == gaps_left else "")
@@ -82,26 +89,26 @@ def tree_table(
 def _question(
     tree: Tree, node: int, encoder: Encoder, features: Sequence[Feature], strict: bool
 ) -> tuple[str, bool]:
-    """A split in the client's words, and whether a missing value answers yes."""
+    """What a split asks of its feature, and whether a missing value answers yes."""
     k, threshold = tree.feature[node], np.float32(tree.threshold[node])
     feature, goes_left = features[k], np.less if strict else np.less_equal
     if feature.labels:
         start = encoder.offsets[np.searchsorted(encoder.categories, k)]
         left = goes_left(encoder.log_odds[start : start + 2 + len(feature.labels)], threshold)
-        names = [label for label, inside in zip(feature.labels, left[2:], strict=True) if inside]
-        more = f" or {len(names) - 2} more" if len(names) > 3 else ""
-        return (
-            f"{feature.name} is {' or '.join(names[: 2 if more else 3]) or 'missing'}{more}",
-            bool(left[0]),
-        )
+        labels = np.array(feature.labels, dtype=object)
+        yes, no = labels[left[2:]], labels[~left[2:]]
+        question = f"is a category with a rate under {expit(threshold):.0%}"
+        if 0 < len(yes) <= min(len(no), 2):
+            question = f"is {' or '.join(yes)}"
+        elif 0 < len(no) <= 2:
+            question = f"is not {' or '.join(no)}"
+        return question, bool(left[0])
     gaps_left = (
         tree.gaps_go_left[node] if encoder.gappy[k] else goes_left(encoder.median[k], threshold)
     )
     if feature.sources[0].kind == "flag" and 0 < threshold <= 1:
-        return f"{feature.name} is {feature.show(0)}", bool(gaps_left)
-    return f"{feature.name} {'<' if strict else '≤'} {feature.show(float(threshold))}", bool(
-        gaps_left
-    )
+        return f"is {feature.show(0)}", bool(gaps_left)
+    return f"{'<' if strict else '≤'} {feature.show(float(threshold))}", bool(gaps_left)
 
 
 def boosting_curve(setting: Setting, problem: Problem) -> pd.DataFrame:

@@ -167,7 +167,7 @@ def tree(table: pd.DataFrame, summary: Summary) -> Figure:
         heights[node] = float(np.mean([heights[child] for child in children[node] or [node]]))
     leaves, columns = sum(not c for c in children.values()), nodes["depth"].max() + 1
     title = "The decision tree" if name == "tree" else "The first boosted tree"
-    figure, axes = look.plot(title, 0.8 + 0.76 * max(leaves, 2), max(look.WIDTH, 2.35 * columns))
+    figure, axes = look.plot(title, 0.8 + 0.76 * max(leaves, 2), max(look.WIDTH, 2.6 * columns))
     for node, row in nodes.iterrows():
         x, y = row["depth"], heights[node]
         if row["parent"] >= 0:
@@ -185,11 +185,9 @@ def tree(table: pd.DataFrame, summary: Summary) -> Figure:
             )
         if row["question"]:
             more = "" if children[node] else " …"
-            text, colour = (
-                f"{look.short(row['question'], 22)}?{more}\ngain "
-                f"{look.compact(round(row['gain'], 1))}, cover {row['cover']:,.0f}",
-                "#f5f7fa",
-            )
+            asked = f"{look.short(row['feature'], 26)}\n{look.short(row['question'], 26)}?{more}"
+            text = f"{asked}\ngain {look.compact(round(row['gain'], 1))}, cover {row['cover']:,.0f}"
+            colour = "#f5f7fa"
         else:
             text = f"log-odds {row['log_odds']:+.3f}\ncover {row['cover']:,.0f}"
             colour = "#fbe3d2" if row["log_odds"] > 0 else "#d6e9f5"
