@@ -57,7 +57,7 @@ def equal_called_worse(shared, rows, seed):
 
 
 # Without the last column, the AUC is lower by 0.02 (see `verdicts`).
-GAP_WEIGHTS = np.array([0.7, 0.7, 0.7, 0.545])
+GAP_WEIGHTS = np.array([0.7, 0.7, 0.7, 0.467])
 
 
 def gap_found(candidates, rows, seed):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bakeoff.stats.comparison import Comparison, compare, verdict
+from bakeoff.stats.comparison import Comparison, beyond_luck, compare, verdict
 from bakeoff.stats.intervals import bootstrap, mean_estimate, weighted_means, wilson
 from bakeoff.stats.reliability import agreement
 
@@ -46,3 +46,9 @@ def test_the_calibration_test_holds_its_level_and_finds_a_stretch():
         0.05, abs=0.035
     )
     assert agreement(outcomes[0], risk**2 / (risk**2 + (1 - risk) ** 2)).p_value < 1e-6
+
+
+def test_luck_is_three_standard_errors_of_mann_and_whitneys_statistic():
+    # With 30 events in 120 rows it is sqrt(121 / (12 * 30 * 90)) = 0.0611, so the bar is 0.6833.
+    y = (np.arange(120) < 30).astype(int)
+    assert [beyond_luck(auc, y) for auc in (0.683, 0.684)] == [False, True]

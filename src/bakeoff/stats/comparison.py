@@ -42,3 +42,12 @@ def verdict(comparison: Comparison, margin: float) -> str:
     if -margin < comparison.low and comparison.high < margin:
         return "equivalent"
     return "worse" if comparison.high < 0 else "undecided"
+
+
+def beyond_luck(auc: float, y: np.ndarray) -> bool:
+    """Whether an AUC is three standard errors above what random scores give these outcomes.
+
+    On a small table the folds can agree by chance, and then their spread understates the noise.
+    """
+    events = int(y.sum())
+    return bool(auc - 0.5 > 3 * np.sqrt((len(y) + 1) / (12 * events * (len(y) - events))))

@@ -16,6 +16,7 @@ from bakeoff.pipelines.model_selection import folds, leaderboard
 from bakeoff.pipelines.model_selection.finalists import finalise
 from bakeoff.pipelines.model_selection.rubric import mark_finalists
 from bakeoff.pipelines.model_selection.trials import Entry, run_candidates
+from bakeoff.stats.comparison import beyond_luck
 
 logger = logging.getLogger(__name__)
 FINALISTS = 4
@@ -86,11 +87,12 @@ def choose_champion(
     ruled_out = _rule_out(ranked, entries, fitted, selection)
     allowed = [name for name in ranked if name not in ruled_out]
 
+    rows = np.concatenate([fold.test for fold in plan.first_repeat])
+
     def beats_baseline(name: str) -> bool:
-        return (
-            leaderboard.judge(scores, ["baseline", name], plan.test_to_train)[1]["baseline"].high
-            < 0
-        )
+        auc = fold_scores.loc[fold_scores["candidate"] == name, "roc_auc"].mean()
+        _, comparisons = leaderboard.judge(scores, ["baseline", name], plan.test_to_train)
+        return comparisons["baseline"].high < 0 and beyond_luck(auc, development.y[rows])
 
     if not beats_baseline(allowed[0]):
         champion, reason = "baseline", "no model"
@@ -107,7 +109,6 @@ def choose_champion(
     ]
     wanted = list(dict.fromkeys([*names, "baseline"]))
     fitted = fitted or finalise(wanted, entries, engine, plan, selection.calibration)
-    rows = np.concatenate([fold.test for fold in plan.first_repeat])
 
     rubric = None
     if selection.rubric is not None:
