@@ -9,6 +9,7 @@ import numpy as np
 
 from bakeoff.errors import InputError
 from bakeoff.parameters import AMOUNTS, Economics
+from bakeoff.stats.performance import Stakes
 from bakeoff.tables.words import find_column
 
 Amount = Any  # a number, or an array with one for each row
@@ -25,6 +26,9 @@ class Amounts:
         """What acting on each row earns. Given 0/1 outcomes for `risk`, what it did earn."""
         saved = risk * self.success_rate * self.event_cost
         return saved - self.action_cost - (1 - risk) * self.false_alarm_cost
+
+    def stakes(self, y: np.ndarray) -> Stakes:
+        return Stakes(self.gain(y), y * self.event_cost)
 
     @property
     def break_even(self) -> float | None:

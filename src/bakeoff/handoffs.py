@@ -80,6 +80,11 @@ class FoldPlan:
         return self.outer[: len(self.outer) // self.repeats]
 
     @property
+    def held_out(self) -> np.ndarray:
+        """The rows that the first repeat holds out, fold after fold: the out-of-fold rows."""
+        return np.concatenate([fold.test for fold in self.first_repeat])
+
+    @property
     def test_to_train(self) -> float:
         return sum(len(f.test) for f in self.outer) / sum(len(f.train) for f in self.outer)
 

@@ -10,7 +10,7 @@ from bakeoff.economics import Amounts, Policy
 from bakeoff.errors import InputError
 from bakeoff.handoffs import SealedRows
 from bakeoff.shipped.store import Store
-from bakeoff.stats.performance import Contestant, Stakes, measure
+from bakeoff.stats.performance import Contestant, measure
 
 MIN_CLASS_ROWS = 10
 
@@ -47,7 +47,7 @@ def challenge_live(
     stakes = None
     if priced:
         policy, amounts, batch = priced[0], priced[1].take(fresh), priced[2]
-        stakes = Stakes(amounts.gain(strata.y), strata.y * amounts.event_cost)
+        stakes = amounts.stakes(strata.y)
         # Each acts as it would in use; both are paid at today's amounts.
         in_use = replace(live.policy, terms=policy.terms) if live.policy else policy
         for name, rule in (("new", policy), ("live", in_use)):

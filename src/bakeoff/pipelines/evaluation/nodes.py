@@ -34,7 +34,7 @@ from bakeoff.pipelines.evaluation.ledger import record_look
 from bakeoff.pipelines.evaluation.segments import choose_segmenters, segment_table
 from bakeoff.shipped.profile import profile
 from bakeoff.shipped.store import Store
-from bakeoff.stats.performance import Stakes, measure
+from bakeoff.stats.performance import measure
 from bakeoff.stats.reliability import agreement
 
 logger = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ def open_test_rows(
     policy = decision.policies.get(champion)
     amounts = policy.amounts(typed) if policy else None
     contestants = contest.line_up(risks, decision, amounts)
-    stakes = Stakes(amounts.gain(y), y * amounts.event_cost) if amounts else None
+    stakes = amounts.stakes(y) if amounts else None
     draws = measure(contestants, y, stakes, test.strata.groups, split.seed)
     figures = {key: draw.estimate() for key, draw in draws.items()}
     leads = contest.paired_leads(draws, champion, contestants, y, amounts)

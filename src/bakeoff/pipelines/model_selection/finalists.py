@@ -26,7 +26,7 @@ def finalise(
     recipes = {name: _recipe(entry, engine, plan) for name, entry in needed.items()}
     refits, scores = _fit(needed, recipes, engine, plan)
 
-    rows = np.concatenate([fold.test for fold in plan.first_repeat])
+    rows = plan.held_out
     fold = np.concatenate([np.full(len(f.test), k) for k, f in enumerate(plan.first_repeat)])
     held_out = engine.problem.strata.take(rows)
     finalists = {}

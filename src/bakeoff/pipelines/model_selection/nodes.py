@@ -3,7 +3,6 @@
 import logging
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from bakeoff.engine.fits import Problem
@@ -87,7 +86,7 @@ def choose_champion(
     ruled_out = _rule_out(ranked, entries, fitted, selection)
     allowed = [name for name in ranked if name not in ruled_out]
 
-    rows = np.concatenate([fold.test for fold in plan.first_repeat])
+    rows = plan.held_out
 
     def beats_baseline(name: str) -> bool:
         auc = fold_scores.loc[fold_scores["candidate"] == name, "roc_auc"].mean()

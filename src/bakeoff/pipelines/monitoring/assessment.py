@@ -11,7 +11,7 @@ from bakeoff.shipped.profile import MISSING, NEW
 from bakeoff.stats.drift import find_shifts
 from bakeoff.stats.intervals import Estimate, Z
 from bakeoff.stats.metrics import Ranking, ratio
-from bakeoff.stats.performance import Contestant, Stakes, measure
+from bakeoff.stats.performance import Contestant, measure
 from bakeoff.stats.reliability import agreement, reliability_table
 
 COMPARED = ("roc_auc", "log_loss", "precision", "recall", "profit_per_1000")
@@ -64,7 +64,7 @@ def realised(rows: pd.DataFrame, shipped: dict[str, Any], acted: bool) -> dict[s
         rows["control"].to_numpy(dtype=bool) if "control" in rows else np.zeros(len(y), dtype=bool)
     )
     groups = rows["group"].to_numpy() if "group" in rows else None
-    stakes = Stakes(amounts.gain(y), y * amounts.event_cost) if amounts else None
+    stakes = amounts.stakes(y) if amounts else None
     draws = measure(
         {"": Contestant(risk, {"": act | control} if amounts else {})}, y, stakes, groups
     )
