@@ -10,8 +10,8 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from bakeoff.cli.creating import PYPROJECT
 from bakeoff.demo import loans
-from bakeoff.workspace import PYPROJECT
 from harness import Run
 
 ROOT = Path(__file__).parents[1]

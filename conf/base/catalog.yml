@@ -1,6 +1,8 @@
 # ${globals:client} is the environment's name; the other globals are its checked settings.
 # A client's catalog.yml replaces whole entries, such as raw_table for a SQL query.
 
+_layout: 2  # `bakeoff upgrade` brings an earlier one up to date
+
 # data_engineering
 
 raw_table:
@@ -85,11 +87,16 @@ decision:
   filepath: data/${globals:client}/06_models/selection/decision.pickle
   metadata: {kedro-viz: {layer: policy}}
 
-# evaluation
+# evaluation, explanation and release
 
 model_store:
   type: bakeoff.datasets.Folder
   filepath: data/${globals:client}/06_models
+  metadata: {kedro-viz: {layer: policy}}
+
+test_ledger:
+  type: bakeoff.datasets.TestLedger
+  filepath: data/${globals:client}/06_models/test_ledger.json
   metadata: {kedro-viz: {layer: policy}}
 
 test_results:
@@ -97,9 +104,19 @@ test_results:
   filepath: data/${globals:client}/07_model_output/evaluation/test_results.pickle
   metadata: {kedro-viz: {layer: model_output}}
 
+opened_rows:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/07_model_output/evaluation/opened_rows.pickle
+  metadata: {kedro-viz: {layer: model_output}}
+
 test_predictions:
   type: bakeoff.datasets.Sheet
   filepath: data/${globals:client}/07_model_output/test_predictions.csv
+  metadata: {kedro-viz: {layer: model_output}}
+
+test_explanations:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/07_model_output/evaluation/test_explanations.pickle
   metadata: {kedro-viz: {layer: model_output}}
 
 explanations:
@@ -108,13 +125,18 @@ explanations:
   metadata: {kedro-viz: {layer: model_output}}
 
 method_checks:
-  type: bakeoff.datasets.Table
-  filepath: data/${globals:client}/07_model_output/evaluation/method_checks.parquet
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/07_model_output/evaluation/method_checks.pickle
   metadata: {kedro-viz: {layer: model_output}}
 
-test_agrees:
-  type: bakeoff.datasets.Json
-  filepath: data/${globals:client}/07_model_output/evaluation/test_agrees.json
+final_fit:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: model_output}}
+
+assembled_model:
+  type: MemoryDataset
+  copy_mode: assign
   metadata: {kedro-viz: {layer: model_output}}
 
 release:
@@ -124,9 +146,44 @@ release:
 
 # reporting
 
+data_summary:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
+selection_summary:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
+test_summary:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
+run_summary:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
 result_tables:
   type: MemoryDataset
   copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
+gallery:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
+pages:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
+model_version:
+  type: bakeoff.datasets.ModelVersions
+  filepath: data/${globals:client}/06_models/versions
   metadata: {kedro-viz: {layer: reporting}}
 
 summary:
@@ -154,7 +211,13 @@ report:
   filepath: data/${globals:client}/08_reporting/report.html
   metadata: {kedro-viz: {layer: reporting}}
 
-closing_lines:
+model:
+  type: bakeoff.datasets.LiveModel
+  filepath: data/${globals:client}/06_models/model.skops
+  trust: ${globals:shipping.trust}
+  metadata: {kedro-viz: {layer: reporting}}
+
+closing_message:
   type: MemoryDataset
   copy_mode: assign
   metadata: {kedro-viz: {layer: reporting}}
@@ -177,32 +240,37 @@ outcomes:
     wanted: ["${globals:data.target}"]
   metadata: {kedro-viz: {layer: raw}}
 
-live_model:
-  type: MemoryDataset
-  copy_mode: assign
-  metadata: {kedro-viz: {layer: policy}}
-
-batch_log:
-  type: bakeoff.datasets.Folder
+decision_log:
+  type: bakeoff.datasets.DecisionLog
   filepath: data/${globals:client}/07_model_output/log
-  metadata: {kedro-viz: {layer: policy}}
+  metadata: {kedro-viz: {layer: scoring}}
 
 actions:
   type: bakeoff.datasets.Sheet
   filepath: data/${globals:client}/07_model_output/actions.csv
-  metadata: {kedro-viz: {layer: model_output}}
+  metadata: {kedro-viz: {layer: scoring}}
 
 actions_workbook:
   type: bakeoff.datasets.Sheet
   filepath: data/${globals:client}/07_model_output/actions.xlsx
-  metadata: {kedro-viz: {layer: model_output}}
+  metadata: {kedro-viz: {layer: scoring}}
+
+outcome_log:
+  type: bakeoff.datasets.OutcomeLog
+  filepath: data/${globals:client}/07_model_output/log
+  metadata: {kedro-viz: {layer: monitoring}}
+
+assessment:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: monitoring}}
 
 monitoring_status:
   type: bakeoff.datasets.Json
   filepath: data/${globals:client}/08_reporting/monitoring.json
-  metadata: {kedro-viz: {layer: reporting}}
+  metadata: {kedro-viz: {layer: monitoring}}
 
 monitoring_page:
   type: bakeoff.datasets.Text
   filepath: data/${globals:client}/08_reporting/monitoring.html
-  metadata: {kedro-viz: {layer: reporting}}
+  metadata: {kedro-viz: {layer: monitoring}}

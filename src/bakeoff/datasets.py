@@ -1,7 +1,6 @@
 """The catalog's datasets. Every save replaces a file whole or not at all."""
 
 import base64
-import hashlib
 import json
 import pickle
 from collections.abc import Mapping, Sequence
@@ -12,21 +11,34 @@ import pandas as pd
 from kedro.io import AbstractDataset
 from kedro_datasets._typing import HTMLPreview, ImagePreview, JSONPreview, TablePreview
 
+from bakeoff.core.digests import digest, file_digest
+from bakeoff.core.errors import InputError
+from bakeoff.core.files import local_path, plain, replacing, shown, write_bytes, write_json
 from bakeoff.demo import GENERATORS
-from bakeoff.errors import InputError
-from bakeoff.files import plain, replacing, write_bytes, write_json
+from bakeoff.shipped.ledger import Ledger, Look, read_ledger, write_ledger
+from bakeoff.shipped.log import Decisions, Log, Outcomes
+from bakeoff.shipped.model import Model
+from bakeoff.shipped.store import Store, Version
 from bakeoff.tables.read import read_table
+from bakeoff.tables.source import Source
 from bakeoff.tables.write import write_csv, write_sheet
-from bakeoff.workspace import shown
 
 
-class _Local(AbstractDataset[Any, Any]):
+class LocalDataset(AbstractDataset[Any, Any]):
     def __init__(self, filepath: str, metadata: dict[str, Any] | None = None) -> None:
-        self.path = Path(filepath)
+        self.path = local_path(filepath)
         self.metadata = metadata
 
     def _describe(self) -> dict[str, Any]:
         return {"filepath": shown(self.path)}
+
+    @property
+    def for_people(self) -> Path | None:
+        """The file or folder of this dataset that a person might open."""
+        return self.path
+
+    def checksum(self) -> str:
+        return file_digest(self.path)
 
     def _exists(self) -> bool:
         return self.path.exists()
@@ -44,7 +56,7 @@ def _table_preview(table: pd.DataFrame) -> TablePreview:
     return TablePreview(plain(table.head(40).round(4).astype(object).to_dict("split")))
 
 
-class ClientTable(_Local):
+class ClientTable(LocalDataset):
     """A client's file as a table of cells.
 
     With no `filepath` it raises `unset`, or without that message gives an empty table. For an
@@ -78,16 +90,14 @@ class ClientTable(_Local):
                 "put that file there, or name another place in data.file."
             )
         table = read_table(shown(self.path), **self._load_args)
-        with self.path.open("rb") as file:
-            table.attrs["checksum"] = hashlib.file_digest(file, "sha256").hexdigest()
-        return table
+        return Source.of(table).attach(table, checksum=file_digest(self.path))
 
     def save(self, data: Any) -> None:
         raise InputError("A client's own file is only read, never written.")
 
 
-class Folder(_Local):
-    """The path of a folder that nodes keep for themselves: the cache, the models, the log."""
+class Folder(LocalDataset):
+    """The path of a folder that nodes look into for themselves: the cache, or the models."""
 
     def load(self) -> Path:
         return self.path
@@ -96,8 +106,12 @@ class Folder(_Local):
         raise InputError("A folder is written through its path, not saved.")
 
 
-class Pickle(_Local):
+class Pickle(LocalDataset):
     """A result that one stage hands to the next, remade by every run."""
+
+    @property
+    def for_people(self) -> None:
+        return None
 
     def load(self) -> Any:
         with self._existing().open("rb") as file:
@@ -108,7 +122,7 @@ class Pickle(_Local):
             pickle.dump(data, file, protocol=5)
 
 
-class Table(_Local):
+class Table(LocalDataset):
     """A table as Parquet, exact for later nodes; `export` is a CSV copy for people."""
 
     def __init__(
@@ -118,7 +132,11 @@ class Table(_Local):
         metadata: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(filepath, metadata)
-        self._export = export
+        self._export = local_path(export["filepath"]) if export else None
+
+    @property
+    def for_people(self) -> Path | None:
+        return self._export
 
     def load(self) -> pd.DataFrame:
         return pd.read_parquet(self._existing())
@@ -127,13 +145,13 @@ class Table(_Local):
         with replacing(self.path) as scratch:
             data.to_parquet(scratch, index=False)
         if self._export:
-            write_csv(data, Path(self._export["filepath"]))
+            write_csv(data, self._export)
 
     def preview(self) -> TablePreview:
         return _table_preview(self.load())
 
 
-class Sheet(_Local):
+class Sheet(LocalDataset):
     """The client's own rows as CSV or Excel, by suffix. So that none leaks, it has no preview."""
 
     def load(self) -> pd.DataFrame:
@@ -145,7 +163,7 @@ class Sheet(_Local):
         write_sheet(data, self.path)
 
 
-class Json(_Local):
+class Json(LocalDataset):
     def load(self) -> Any:
         return json.loads(self._existing().read_bytes())
 
@@ -156,7 +174,7 @@ class Json(_Local):
         return JSONPreview(self._existing().read_text(encoding="utf-8"))
 
 
-class Text(_Local):
+class Text(LocalDataset):
     def load(self) -> str:
         return self._existing().read_text(encoding="utf-8")
 
@@ -169,13 +187,16 @@ class Markdown(Text):
         return HTMLPreview(self.load())
 
 
-class _Collection(_Local):
+class _Collection(LocalDataset):
     """Files of one kind in a folder, by name. A save removes those that it no longer has."""
 
     suffix: ClassVar[str]
 
     def _files(self) -> Sequence[Path]:
         return sorted(self.path.glob(f"*{self.suffix}"))
+
+    def checksum(self) -> str:
+        return digest(*((path.name, file_digest(path)) for path in self._files()))
 
     def _replace(self, data: Mapping[str, Any], write: Any) -> None:
         for name, item in data.items():
@@ -212,3 +233,58 @@ class Figures(_Collection):
 
     def preview(self, name: str = "fold_scores") -> ImagePreview:
         return ImagePreview(base64.b64encode(self.load()[name]).decode())
+
+
+class Record(LocalDataset):
+    """What outlasts a run. A save adds to what is there, and a load gives the whole."""
+
+
+class TestLedger(Record):
+    def load(self) -> Ledger:
+        return read_ledger(self.path)
+
+    def save(self, data: Look) -> None:
+        write_ledger(self.path, self.load().with_look(data))
+
+
+class ModelVersions(Record):
+    """`filepath` is the `versions` folder, among the client's models."""
+
+    def load(self) -> Store:
+        return Store(self.path.parent)
+
+    def save(self, data: Version) -> None:
+        self.load().keep(data)
+
+
+class LiveModel(Record):
+    """A saved version goes live unless the live one is in use. `trust` is as in `bakeoff.load`."""
+
+    def __init__(
+        self, filepath: str, trust: Sequence[str] = (), metadata: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(filepath, metadata)
+        self._store, self._trust = Store(self.path.parent), trust
+
+    def load(self) -> Model:
+        return self._store.load(None, self._trust)
+
+    def save(self, data: Version) -> None:
+        if not self._store.index().in_use:
+            self._store.make_live(data.number)
+
+
+class DecisionLog(Record):
+    def load(self) -> Log:
+        return Log(self.path)
+
+    def save(self, data: Decisions) -> None:
+        self.load().add_decisions(data)
+
+
+class OutcomeLog(Record):
+    def load(self) -> Log:
+        return Log(self.path)
+
+    def save(self, data: Outcomes) -> None:
+        self.load().add_outcomes(data)

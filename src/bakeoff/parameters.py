@@ -1,5 +1,6 @@
 """Every setting, typed and checked. `conf/base` and `docs/settings.md` say what each means."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -8,11 +9,12 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    field_serializer,
     field_validator,
     model_validator,
 )
 
-from bakeoff.errors import InputError, suggestion
+from bakeoff.core.errors import InputError, suggestion
 
 
 def _as_list(value: Any) -> Any:
@@ -31,6 +33,8 @@ Weight = Annotated[float, Field(ge=0)]
 Word = Annotated[str, Field(min_length=1, max_length=40)]
 
 AMOUNTS = ("event_cost", "success_rate", "action_cost", "false_alarm_cost")
+# The sections that a trained model, and what is said of it, depend on.
+STUDY_SECTIONS = ("data", "split", "selection", "economics", "shipping", "report")
 
 
 class Section(BaseModel):
@@ -74,11 +78,25 @@ class Split(Section):
 
 
 class Estimator(Section):
-    """A user's own scikit-learn classifier."""
+    """A user's own scikit-learn classifier: by its class's name or, in Python, as an object."""
 
     type: str
     params: dict[str, Any] = {}
     grid: Grid = {}
+    estimator: Any = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_an_object(cls, value: Any) -> Any:
+        value = {"estimator": value} if hasattr(value, "fit") else value
+        if isinstance(value, dict) and value.get("estimator") is not None:
+            kind = type(value["estimator"])
+            return {"type": f"{kind.__module__}.{kind.__qualname__}"} | value
+        return value
+
+    @field_serializer("estimator")
+    def _as_text(self, estimator: Any) -> str | None:
+        return None if estimator is None else " ".join(repr(estimator).split())
 
 
 class Rubric(Section):
@@ -241,6 +259,11 @@ class Parameters(Section):
     batch: str | None = None
     outcomes: str | None = None
 
+    @classmethod
+    def of(cls, parameters: Mapping[str, Any]) -> Self:
+        """bakeoff's own among a Kedro project's parameters."""
+        return cls(**{key: parameters[key] for key in cls.model_fields if key in parameters})
+
 
 def check_parameters(raw: dict[str, Any]) -> Parameters:
     """Validate a client's merged settings, naming the first one that is wrong."""
@@ -257,12 +280,14 @@ def check_parameters(raw: dict[str, Any]) -> Parameters:
     setting = ".".join(path)
     if fault["type"] == "extra_forbidden":
         hint = suggestion(setting, setting_names()) or " docs/settings.md lists them all."
+        if len(path) == 1 and hint.endswith("."):
+            hint += " A key of your own has to be read by a node, or by ${runtime_params:...}."
         raise InputError(f"There is no setting '{setting}'.{hint}")
     found = "" if isinstance(fault["input"], dict) else f" is {fault['input']!r}, which"
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     raise InputError(
         f"The setting '{setting}'{found} cannot be used: {reason}. "
-        "Change it in the client's parameters.yml or in --params."
+        "Change it in the client's parameters.yml, in --params or in the call."
     )
 
 

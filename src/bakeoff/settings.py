@@ -2,8 +2,11 @@
 
 import warnings
 
-from bakeoff.config import ClientConfigLoader
-from bakeoff.hooks import ClientHooks
+from bakeoff.project.config import ClientConfigLoader
+from bakeoff.project.hooks import ClientHooks
+from bakeoff.project.startup import prepare_process
+
+prepare_process()
 
 HOOKS = (ClientHooks(),)
 # kedro-viz's hooks would write one client's statistics outside that client's folder.
@@ -15,7 +18,7 @@ CONFIG_LOADER_ARGS = {
     "merge_strategy": {"parameters": "soft"},
 }
 
-warnings.filterwarnings("ignore", "Option '--pipeline' is deprecated")
+warnings.filterwarnings("ignore", "Option '--(pipeline|async)' is deprecated")
 warnings.filterwarnings(
     "ignore", module="kedro.config", message=".*(register_new_resolver|deprecated)"
 )

@@ -1,43 +1,19 @@
 """A workspace: a folder with `conf/` and `data/`, in which each client has one folder in each."""
 
 import re
+import shutil
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bakeoff.errors import InputError, listed, suggestion
+from bakeoff.core.errors import InputError, listed, suggestion
+from bakeoff.core.files import shown
 
 RESERVED = ("base", "local")
-PYPROJECT = """\
-[tool.kedro]
-package_name = "bakeoff"
-project_name = "bakeoff"
-kedro_init_version = "1.7.0"
-source_dir = "."
-"""
-
-
-def create_workspace(folder: Path) -> None:
-    """Copy the base configuration and the demo clients from the installed package."""
-    if folder.is_file():
-        raise InputError(f"{folder} is a file. Name a new or empty folder.")
-    if taken := [name for name in ("conf", "pyproject.toml") if (folder / name).exists()]:
-        raise InputError(f"{folder} already has {listed(taken)}. Name a new or empty folder.")
-    template = Path(str(files("bakeoff_workspace") / "conf")).parent
-    (folder / "data").mkdir(parents=True, exist_ok=True)
-    for source in (path for path in template.rglob("*") if path.is_file()):
-        target = folder / source.relative_to(template)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # A .gitignore that is there already keeps its own lines.
-        earlier = (
-            target.read_bytes() + b"\n" if source.name == ".gitignore" and target.exists() else b""
-        )
-        target.write_bytes(earlier + source.read_bytes())
-    (folder / "pyproject.toml").write_text(PYPROJECT, encoding="utf-8")
+LAYOUT = 2  # of conf/base. It rises when a release needs `bakeoff upgrade`
 
 
 def find_workspace() -> Path:
@@ -70,11 +46,32 @@ def check_client(conf: Path, client: str) -> None:
         )
 
 
+def layout_of(conf: Path) -> int:
+    catalog = conf / "base" / "catalog.yml"
+    if not catalog.is_file():
+        raise InputError(
+            f"{shown(conf)} has no base/catalog.yml. `bakeoff init DIR` makes a workspace with one."
+        )
+    stated = re.search(rb"^_layout: *(\d+)", catalog.read_bytes(), re.MULTILINE)
+    layout = int(stated[1]) if stated else 1
+    if layout > LAYOUT:
+        raise InputError(f"{shown(conf / 'base')} is from a newer bakeoff. Upgrade bakeoff.")
+    return layout
+
+
+def check_up_to_date(conf: Path) -> None:
+    if layout_of(conf) < LAYOUT:
+        raise InputError(
+            f"{shown(conf / 'base')} is from an earlier release of bakeoff. Run `bakeoff upgrade`, "
+            "which brings it up to date and keeps your edits."
+        )
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Hold a client's data folder. The system lets go of the lock if the process is killed."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
+    lock = FileLock(folder / ".lock", thread_local=False)
     try:
         # A moment's wait lets the workers of a run that was just killed go.
         lock.acquire(timeout=1)
@@ -84,13 +81,11 @@ def locked(folder: Path) -> Iterator[None]:
             "again."
         ) from error
     try:
-        for leftover in folder.rglob(".*.partial"):
-            leftover.unlink()
+        for leftover in sorted(folder.rglob(".*.partial"), reverse=True):
+            if leftover.is_dir():
+                shutil.rmtree(leftover)
+            else:
+                leftover.unlink(missing_ok=True)
         yield
     finally:
         lock.release()
-
-
-def shown(path: Path) -> str:
-    """A path as the user would type it from where they are."""
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

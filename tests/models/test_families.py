@@ -9,9 +9,9 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import worlds
+from bakeoff.features.encoding import Encoded, encode_training
 from bakeoff.models import knn
 from bakeoff.models.catalogue import FAMILIES
-from bakeoff.models.encoding import Encoded, encode_training
 from bakeoff.models.family import expand
 from harness import Run
 

@@ -62,5 +62,5 @@ def test_a_public_file_comes_out_right(public, name):
     assert run.audit.loc[run.audit["decision"] != "used", "column"].tolist() == dropped
     assert run.findings.group == ("PatientId" if "KaggleV2" in name else None)
     # The reference has two digits and comes from another split, whose noise shrinks with the rows.
-    found = roc_auc_score(run.test.strata.y, run.risk(run.test.cells))
+    found = roc_auc_score(run.test.rows.y, run.risk(run.test.cells))
     assert found == pytest.approx(sane, abs=0.005 + 1.5 * ((1 - sane) / len(run.test.cells)) ** 0.5)

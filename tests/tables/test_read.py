@@ -11,6 +11,7 @@ from bakeoff.parameters import Data
 from bakeoff.tables import limits
 from bakeoff.tables.inference import infer_schema
 from bakeoff.tables.read import read_table
+from bakeoff.tables.source import Source
 
 
 def truth(rng, rows=60):
@@ -124,7 +125,7 @@ def test_other_layouts(tmp_path, text):
 def test_a_row_of_totals_is_noted_and_left_out(tmp_path):
     table = read(tmp_path, "id,y\na,1\nb,0\nc,1\nTotal,2\n")
     assert len(table) == 3
-    assert "totals" in table.attrs["notes"][0]
+    assert "totals" in Source.of(table).notes[0]
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from bakeoff import InputError
+from bakeoff.features.feature import feature_matrix, plan_features
 from bakeoff.parameters import Data
-from bakeoff.tables.features import feature_matrix, plan_features
 from bakeoff.tables.inference import infer_schema
 from bakeoff.tables.schema import UNSEEN
 

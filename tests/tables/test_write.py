@@ -2,7 +2,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from bakeoff.files import replacing
+from bakeoff.core.files import replacing
 from bakeoff.tables.write import write_sheet
 
 TABLE = pd.DataFrame({"=id": ["00123", "=1+1", "@x", "-5", "+A1"], "gain": [-1.5, 0, 1, 2, None]})

@@ -9,14 +9,20 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from bakeoff.core.errors import first_line
+from bakeoff.core.rows import Rows
+from bakeoff.core.splits import Fold
+from bakeoff.features.encoding import Encoded, Encoder, encode_training
 from bakeoff.models.catalogue import Candidate
-from bakeoff.models.encoding import Encoded, Encoder, encode_training
-from bakeoff.models.family import Family, Predictor, Setting, Trial
-from bakeoff.splits import Fold, Strata
+from bakeoff.models.family import Predictor, Setting, Trial, expand
 from bakeoff.stats.intervals import mean_estimate
 from bakeoff.stats.metrics import METRICS, log_losses
 
 RACE_ERRORS = 1.5  # a setting this many standard errors behind the leader is dropped
+
+
+class FamilyError(RuntimeError):
+    """A built-in family failed on its own settings."""
 
 
 @dataclass
@@ -24,7 +30,7 @@ class Problem:
     """All that a worker needs. Folds hold positions among the development rows."""
 
     X: np.ndarray
-    strata: Strata
+    rows: Rows
     levels: np.ndarray
     outer: Sequence[Fold] = ()
     inner: Sequence[Sequence[Fold]] = ()
@@ -34,9 +40,8 @@ class Problem:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_encoded": {}}
 
-    def training(self, rows: np.ndarray | slice) -> Encoded:
-        groups = None if self.strata.groups is None else self.strata.groups[rows]
-        return encode_training(self.X[rows], self.strata.y[rows], self.levels, groups)
+    def training(self, positions: np.ndarray | slice) -> Encoded:
+        return encode_training(self.X[positions], self.rows.take(positions), self.levels)
 
     def encoded(self, outer: int, inner: int = -1) -> tuple[Encoded, Encoded]:
         """A fold's training and held-out rows, kept for the other families of this outer fold."""
@@ -71,7 +76,7 @@ class FoldResult:
 
 
 @dataclass
-class Survey:
+class GridScores:
     """Every setting of one candidate on one fold, for a single level of cross-validation."""
 
     errors: dict[int, str]
@@ -91,15 +96,17 @@ class Refit:
 
 def nested_fold(candidate: Candidate, outer: int, problem: Problem) -> FoldResult:
     """Race the settings through the inner folds, then fit the winner on the outer fold."""
-    family, result = candidate.family, FoldResult({})
+    result = FoldResult({})
     alive: dict[int, Setting] = dict(enumerate(candidate.settings))
     history: dict[int, list[Trial]] = {k: [] for k in alive}
     merits = dict.fromkeys(alive, 0.0)
     outcomes = []
     for inner, fold in enumerate(problem.inner[outer]):
-        y = problem.strata.y[fold.test]
+        y = problem.rows.y[fold.test]
         outcomes.append(y)
-        trials = _try(family, *problem.encoded(outer, inner), y, alive, result.errors, rough=True)
+        trials = _try(
+            candidate, *problem.encoded(outer, inner), y, alive, result.errors, rough=True
+        )
         if not trials:
             return result
         for k, trial in trials.items():
@@ -129,18 +136,18 @@ def plain_fold(
         fitted = time.perf_counter()
         scores = _finite(predictor.scores(test))
     except Exception as error:
-        return FoldResult({chosen: _cause(error)})
+        return FoldResult({chosen: _users_fault(candidate, error, train, test)})
     seconds = {"fit_seconds": fitted - started, "predict_seconds": time.perf_counter() - fitted}
     return FoldResult({}, scores, chosen, learnt, _nothing(), **seconds)
 
 
-def survey_fold(candidate: Candidate, outer: int, problem: Problem) -> Survey:
+def grid_fold(candidate: Candidate, outer: int, problem: Problem) -> GridScores:
     errors: dict[int, str] = {}
-    y, settings = problem.strata.y[problem.outer[outer].test], dict(enumerate(candidate.settings))
+    y, settings = problem.rows.y[problem.outer[outer].test], dict(enumerate(candidate.settings))
     train, test = problem.encoded(outer)
     started = time.perf_counter()
-    trials = _try(candidate.family, train, test, y, settings, errors, rough=False)
-    return Survey(errors, trials, (time.perf_counter() - started) / len(settings))
+    trials = _try(candidate, train, test, y, settings, errors, rough=False)
+    return GridScores(errors, trials, (time.perf_counter() - started) / len(settings))
 
 
 def refit(candidate: Candidate, setting: Setting, problem: Problem) -> Refit:
@@ -150,7 +157,7 @@ def refit(candidate: Candidate, setting: Setting, problem: Problem) -> Refit:
         predictor = candidate.family.fit(train, setting)
         _finite(predictor.scores(Encoded(train.encoder, problem.X[:50])))
     except Exception as error:
-        return Refit({0: _cause(error)})
+        return Refit({0: _users_fault(candidate, error, train, train)})
     seconds = repeat(
         lambda: predictor.scores(Encoded(train.encoder, problem.X[:1])), number=1, repeat=9
     )
@@ -162,7 +169,7 @@ def mean_learnt(learnt: Sequence[Mapping[str, int]]) -> dict[str, int]:
 
 
 def _try(
-    family: Family,
+    candidate: Candidate,
     train: Encoded,
     valid: Encoded,
     y: np.ndarray,
@@ -172,6 +179,7 @@ def _try(
     rough: bool,
 ) -> dict[int, Trial]:
     """Trials of the settings that work. Why any other fails is added to `errors`."""
+    family = candidate.family
     try:
         tried = [family.rough(setting) if rough else setting for setting in settings.values()]
         trials = family.trials(train, valid, y, tried)
@@ -179,12 +187,12 @@ def _try(
             _finite(trial.scores)
         return dict(zip(settings, trials, strict=True))
     except Exception as error:
-        if len(settings) == 1:
-            errors[next(iter(settings))] = _cause(error)
+        if len(settings) == 1 or candidate.is_as_supplied:
+            errors[next(iter(settings))] = _users_fault(candidate, error, train, valid)
             return {}
     working: dict[int, Trial] = {}
     for k, setting in settings.items():
-        working |= _try(family, train, valid, y, {k: setting}, errors, rough=rough)
+        working |= _try(candidate, train, valid, y, {k: setting}, errors, rough=rough)
     return working
 
 
@@ -203,5 +211,24 @@ def _finite(scores: np.ndarray) -> np.ndarray:
     return scores
 
 
-def _cause(error: Any) -> str:
-    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
+def _users_fault(candidate: Candidate, error: Exception, train: Encoded, valid: Encoded) -> str:
+    """The cause of a failure in a user's estimator or grid. Any other failure stops the run.
+
+    The grid is at fault only if the family works on the same rows with a setting of its own.
+    """
+    if candidate.is_as_supplied:
+        raise _broken(candidate, error) from error
+    if candidate.own is None:
+        family = candidate.family
+        try:
+            _finite(family.fit(train, family.rough(expand(family.grid)[0])).scores(valid))
+        except Exception as own_error:
+            raise _broken(candidate, own_error) from own_error
+    return first_line(error)
+
+
+def _broken(candidate: Candidate, error: Exception) -> FamilyError:
+    return FamilyError(
+        f"The built-in family '{candidate.name}' failed ({first_line(error)}). The fault is "
+        "bakeoff's, so the run stops. To go on without it, take it out of selection.candidates."
+    )

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -15,10 +16,10 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from typing import Any
 
-from joblib import cpu_count
+from joblib import cpu_count, parallel_config
 from threadpoolctl import ThreadpoolController
 
-from bakeoff.errors import InputError
+from bakeoff.core.errors import InputError
 from bakeoff.parameters import Compute
 
 Task = Callable[[Any], Any]
@@ -26,14 +27,19 @@ CONNECT_SECONDS = 5
 _shared: Any = None
 
 
-def run_tasks(tasks: Sequence[Task], shared: Any, compute: Compute) -> Iterator[tuple[int, Any]]:
-    """Call each task on `shared`, which a worker receives once. Yields positions and results."""
+def run_tasks(
+    tasks: Sequence[Task], shared: Any, compute: Compute, *, fork: bool = True
+) -> Iterator[tuple[int, Any]]:
+    """Call each task on `shared`, which a worker receives once. Yields positions and results.
+
+    Without `fork`, workers start afresh: a task that starts threads can hang in a forked one.
+    """
     # joblib's count respects a container's CPU quota and the process's affinity.
     workers = min(compute.workers or cpu_count(), len(tasks))
     if compute.scheduler and tasks:
         yield from _on_cluster(tasks, shared, compute.scheduler)
     elif workers > 1:
-        yield from _on_cores(tasks, shared, workers)
+        yield from _on_cores(tasks, shared, workers, fork and sys.platform == "linux")
     else:
         yield from enumerate(_run(task, shared) for task in tasks)
 
@@ -44,15 +50,24 @@ def _threads() -> ThreadpoolController:
 
 
 def _run(task: Task, shared: Any) -> Any:
-    with _threads().limit(limits=1):
+    with _threads().limit(limits=1), parallel_config(backend="sequential"):
         return task(shared)
 
 
-def _on_cores(tasks: Sequence[Task], shared: Any, workers: int) -> Iterator[tuple[int, Any]]:
-    # A forked worker starts with the libraries imported and the data in place, seconds sooner.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    _threads()
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (shared,))
+def _on_cores(
+    tasks: Sequence[Task], shared: Any, workers: int, fork: bool
+) -> Iterator[tuple[int, Any]]:
+    start: dict[str, Any] = {"initializer": _start_worker, "initargs": (shared, os.getpid())}
+    pool: Any
+    if fork:
+        # A forked worker starts with the libraries imported and the data in place, seconds sooner.
+        _threads()
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), **start)
+    else:
+        # loky carries classes that a notebook defines, and does not run the user's script again.
+        import loky
+
+        pool = loky.ProcessPoolExecutor(workers, **start)
     try:
         with warnings.catch_warnings():
             # The parent's other threads are idle library pools, which workers never enter.
@@ -66,21 +81,20 @@ def _on_cores(tasks: Sequence[Task], shared: Any, workers: int) -> Iterator[tupl
             "compute.workers; finished fits are kept."
         ) from error
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(**{"cancel_futures" if fork else "kill_workers": True})
 
 
-def _start_worker(shared: Any) -> None:
+def _start_worker(shared: Any, parent: int) -> None:
     global _shared
     _shared = shared
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    threading.Thread(target=_die_with_parent, args=(parent,), daemon=True).start()
 
 
-def _die_with_parent() -> None:
+def _die_with_parent(parent: int) -> None:
     """An orphan would otherwise wait for work forever, holding the client's lock."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
+    while os.getppid() == parent:
+        time.sleep(0.2)
     os._exit(1)
 
 

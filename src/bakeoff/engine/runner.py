@@ -1,20 +1,24 @@
 """Running fits through the cache and the pool, with progress."""
 
-import inspect
 import logging
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bakeoff.engine.cache import Cache, code_digest, digest
+import numpy as np
+import scipy
+import sklearn
+import xgboost
+
+from bakeoff.core.digests import code_digest, digest
+from bakeoff.engine.cache import Cache
 from bakeoff.engine.fits import Problem
 from bakeoff.engine.pool import run_tasks
 from bakeoff.models.catalogue import Candidate
-from bakeoff.models.estimator import build
 from bakeoff.parameters import Compute
 
 logger = logging.getLogger(__name__)
@@ -41,31 +45,32 @@ class Engine:
         folds = [
             side for folds in (problem.outer, *problem.inner) for fold in folds for side in fold
         ]
-        data = problem.X, problem.strata.y, problem.strata.groups, problem.levels
-        return digest(code_digest(), problem.metric, *data, *folds)
+        data = problem.X, *problem.rows.arrays, problem.levels
+        libraries = [library.__version__ for library in (np, scipy, sklearn, xgboost)]
+        return digest(code_digest(), libraries, problem.metric, *data, *folds)
 
     def run(self, jobs: Sequence[Job], what: str) -> list[Any]:
         """Each job's result, in order. Each is stored as it arrives, so a killed run resumes."""
         cache = None
         if self.cache_folder is not None and self.compute.cache:
             cache = Cache(self.cache_folder, self.compute.cache_mb)
-        candidates = {job.candidate.name: job.candidate for job in jobs}
-        codes = {name: _outside_code(candidate) for name, candidate in candidates.items()}
-        keys = [
-            digest(self.content, task.__name__, candidate, codes[candidate.name], arguments)
-            for task, candidate, arguments in jobs
-        ]
-        results = [cache.get(key) if cache else None for key in keys]
+        keys = {
+            k: self._key(job)
+            for k, job in enumerate(jobs)
+            if cache and job.candidate.family.supports.caching
+        }
+        results = [cache.get(keys[k]) if cache and k in keys else None for k in range(len(jobs))]
         todo = [k for k, result in enumerate(results) if result is None]
         logger.info("%s: %d to fit, %d from the cache", what, len(todo), len(jobs) - len(todo))
 
         tasks = [partial(jobs[k].task, jobs[k].candidate, *jobs[k].arguments) for k in todo]
         started = shown = time.monotonic()
-        finished = run_tasks(tasks, replace(self.problem, _encoded={}), self.compute)
+        fork = all(jobs[k].candidate.family.supports.forking for k in todo)
+        finished = run_tasks(tasks, replace(self.problem, _encoded={}), self.compute, fork=fork)
         for done, (position, result) in enumerate(finished, start=1):
             results[todo[position]] = result
             # A failure may be the machine's, so it is tried again next time.
-            if cache and not result.errors:
+            if cache and todo[position] in keys and not result.errors:
                 cache.put(keys[todo[position]], result)
             if (now := time.monotonic()) - shown > PROGRESS_SECONDS and done < len(todo):
                 logger.info("  %d of %d done, %.0f s", done, len(todo), (shown := now) - started)
@@ -73,9 +78,12 @@ class Engine:
             cache.trim()
         return results
 
+    def _key(self, job: Job) -> str:
+        task, candidate, arguments = job
+        return digest(self.content, task.__name__, candidate, _library(candidate), arguments)
 
-def _outside_code(candidate: Candidate) -> str:
-    """What identifies an extra's library, or the module of a user's own estimator."""
-    if candidate.own is not None:
-        return digest(Path(inspect.getfile(type(build(candidate.own)))).read_bytes())
-    return version(candidate.family.needs) if candidate.family.needs else ""
+
+def _library(candidate: Candidate) -> str:
+    """The version of the library behind an extra, or behind an estimator that the user names."""
+    name = candidate.own.spec.type.split(".")[0] if candidate.own else candidate.family.needs
+    return import_module(name).__version__ if name else ""

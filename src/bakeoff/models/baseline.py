@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Family, Setting
+from bakeoff.features.encoding import Encoded
+from bakeoff.models.family import Family, Predictor, Setting, Supports
 
 
 @dataclass(frozen=True)
-class Constant:
+class Constant(Predictor):
     score: float
 
     def scores(self, rows: Encoded) -> np.ndarray:
@@ -21,4 +21,9 @@ def fit(train: Encoded, setting: Setting) -> Constant:
     return Constant(float(logit(train.y.mean())))
 
 
-BASELINE = Family("the no-model baseline", 0, fit, explainability=1, blends=False)
+BASELINE = Family(
+    "the no-model baseline",
+    0,
+    fit,
+    supports=Supports(reasons="exact", reading=True, blending=False),
+)

@@ -1,5 +1,6 @@
 """What the two families that XGBoost grows have in common."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -8,8 +9,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import xgboost
 
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Setting
+from bakeoff.features.encoding import Encoded
+from bakeoff.models.explaining.subject import Subject, Tables
+from bakeoff.models.explaining.trees import gain_table
+from bakeoff.models.family import Predictor, Setting, is_sound_tree
 
 # Binning takes as long as twenty rounds, so the families and settings of a fold share it.
 _binned: WeakKeyDictionary[Encoded, dict[Any, xgboost.DMatrix]] = WeakKeyDictionary()
@@ -38,7 +41,7 @@ def start_booster(
 
 
 @dataclass(frozen=True)
-class Trees:
+class Trees(Predictor):
     """XGBoost's trees in its own stable format, which holds no code."""
 
     stored: np.ndarray
@@ -64,3 +67,25 @@ class Trees:
         """The margin split among the features: Shapley values if `exact`, else along each path."""
         matrix = xgboost.DMatrix(rows.ordinal)
         return self.booster.predict(matrix, pred_contribs=True, approx_contribs=not exact)[:, :-1]
+
+    def explain(self, subject: Subject) -> Tables:
+        totals = self.booster.get_score(importance_type="total_gain")
+        gains = np.array([totals.get(f"f{k}", 0.0) for k in range(len(subject.features))])
+        return {"gain": gain_table(gains, subject)}
+
+    def is_sound(self, features: int) -> bool:
+        stored = self.stored.tobytes()
+        left, right, feature = (
+            _stored_arrays(stored, name)
+            for name in (b"left_children", b"right_children", b"split_indices")
+        )
+        trees = zip(left, right, feature, strict=True)
+        return bool(left) and all(is_sound_tree(*tree, features) for tree in trees)
+
+
+def _stored_arrays(stored: bytes, name: bytes) -> list[np.ndarray]:
+    """Each tree's array of that name, read from the UBJSON before XGBoost is given it."""
+    return [
+        np.frombuffer(stored, ">i4", count=int.from_bytes(found[1]), offset=found.end())
+        for found in re.finditer(name + rb"\[\$l#L(.{8})", stored, re.DOTALL)
+    ]

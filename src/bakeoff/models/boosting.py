@@ -1,16 +1,23 @@
 """Gradient-boosted trees by XGBoost. The number of rounds is learnt in the inner folds."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 import xgboost
 
+from bakeoff.features.encoding import Encoded
 from bakeoff.models.booster import Trees, start_booster
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Family, Setting, Trial, positive, runs
+from bakeoff.models.explaining.subject import Subject, Tables
+from bakeoff.models.explaining.trees import tree_table
+from bakeoff.models.family import Family, Setting, Supports, Trial, positive, runs
+from bakeoff.models.tree import Tree
 from bakeoff.stats.logistic import logistic_loss
 
 LOOK_EVERY = 5  # rounds between looks at the validation rows
+ROUNDS_GROWTH = 0.3  # more rows bear more rounds, but far fewer than in proportion
+CURVE_ROWS = 4000  # of the training rows, in the picture of the loss by round
 _OURS = ("n_estimators", "early_stopping_rounds", "class_weight", "refine", "rounds")
 
 
@@ -20,6 +27,12 @@ class Boosted(Trees):
 
     def contributions(self, rows: Encoded) -> np.ndarray:
         return self.shares(rows, exact=True)
+
+    def explain(self, subject: Subject) -> Tables:
+        return super().explain(subject) | {
+            "tree": tree_table(_first_tree(self), subject, strict=True),
+            "boosting": _loss_by_round(subject),
+        }
 
 
 def _start(
@@ -74,12 +87,51 @@ def final(setting: Setting, growth: float) -> Setting:
     """The model that ships has finer bins and smaller steps, more of them on more rows."""
     if not setting["early_stopping_rounds"]:
         return setting
-    rounds = round(setting["rounds"] * setting["refine"] * growth**0.3)
+    rounds = round(setting["rounds"] * setting["refine"] * growth**ROUNDS_GROWTH)
     return setting | {
         "learning_rate": setting["learning_rate"] / setting["refine"],
         "max_bin": min(setting["max_bin"] * setting["refine"], max(setting["max_bin"], 256)),
         "rounds": min(rounds, setting["n_estimators"] * setting["refine"]),
     }
+
+
+def _first_tree(model: Trees) -> Tree:
+    """A booster's first tree, in the form of a lone decision tree."""
+    stored = json.loads(model.booster[:1].save_raw("json"))
+    tree = {
+        k: np.array(v)
+        for k, v in stored["learner"]["gradient_booster"]["model"]["trees"][0].items()
+    }
+    nodes, leaf = np.arange(len(tree["left_children"])), tree["left_children"] < 0
+    return Tree(
+        depth=len(nodes),
+        feature=tree["split_indices"],
+        threshold=tree["split_conditions"],
+        left=np.where(leaf, nodes, tree["left_children"]),
+        right=np.where(leaf, nodes, tree["right_children"]),
+        gaps_go_left=tree["default_left"].astype(bool),
+        score=np.where(leaf, tree["split_conditions"], 0),
+        cover=tree["sum_hessian"],
+        gain=tree["loss_changes"],
+    )
+
+
+def _loss_by_round(subject: Subject) -> pd.DataFrame:
+    """Log loss on the first outer fold with the shipped setting, and for half as long again."""
+    train, held_out, y = subject.first_fold()
+    stop, shown = subject.setting["rounds"], min(len(train), CURVE_ROWS)
+    looks = np.union1d(np.linspace(1, 1.5 * stop, 30).astype(int), [stop]).tolist()
+    watched = np.vstack([train.ordinal[:shown], held_out.ordinal])
+    records = [
+        {
+            "round": look,
+            "training": logistic_loss(train.y[:shown], scores[:shown])[0].mean(),
+            "held_out": logistic_loss(y, scores[shown:])[0].mean(),
+            "shipped": look == stop,
+        }
+        for look, scores in watch(train, watched, dict(subject.setting), looks)
+    ]
+    return pd.DataFrame(records)
 
 
 XGBOOST = Family(
@@ -104,5 +156,5 @@ XGBOOST = Family(
     ),
     path=path,
     final=final,
-    explainability=0.5,
+    supports=Supports(reasons="exact"),
 )

@@ -6,11 +6,12 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
-from bakeoff.errors import InputError, listed, suggestion
+from bakeoff.core.errors import InputError, listed, suggestion
 from bakeoff.models import estimator
 from bakeoff.models.baseline import BASELINE
 from bakeoff.models.boosting import XGBOOST
 from bakeoff.models.catboost import CATBOOST
+from bakeoff.models.estimator import Learner
 from bakeoff.models.family import Family, Setting, expand
 from bakeoff.models.forest import RANDOM_FOREST
 from bakeoff.models.knn import KNN
@@ -19,7 +20,7 @@ from bakeoff.models.linear import LOGISTIC_L1, LOGISTIC_L2
 from bakeoff.models.spline import SPLINE_LOGISTIC
 from bakeoff.models.svm import SVM
 from bakeoff.models.tree import TREE
-from bakeoff.parameters import Estimator, Selection
+from bakeoff.parameters import Selection
 
 # A function stands for a family whose library is slow to import.
 FAMILIES: dict[str, Family | Callable[[], Family]] = {
@@ -48,7 +49,7 @@ class Candidate:
 
     name: str
     settings: tuple[Setting, ...]
-    own: Estimator | None = None
+    own: Learner | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "family"}
@@ -57,10 +58,15 @@ class Candidate:
     def family(self) -> Family:
         return _family(self.name, self.own)
 
+    @property
+    def is_as_supplied(self) -> bool:
+        """Whether it is a built-in family with its own grid, untouched by the user."""
+        return self.own is None and list(self.settings) == expand(self.family.grid)
 
-def _family(name: str, own: Estimator | None) -> Family:
+
+def _family(name: str, own: Learner | None) -> Family:
     if own is not None:
-        return estimator.estimator_family(own, f"the estimator {name}")
+        return estimator.own_family(name, own)
     family = FAMILIES[name]
     return family if isinstance(family, Family) else family()
 
@@ -96,7 +102,7 @@ def make_candidates(selection: Selection) -> list[Candidate]:
 
 
 def _candidate(name: str, selection: Selection) -> Candidate:
-    own = selection.estimators.get(name)
+    own = Learner(selection.estimators[name]) if name in selection.estimators else None
     family = _family(name, own)
     if family.needs and find_spec(family.needs) is None:
         raise InputError(

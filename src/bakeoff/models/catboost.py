@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Family, Setting, prefix_path
+from bakeoff.features.encoding import Encoded
+from bakeoff.models.family import Family, Predictor, Setting, Supports, prefix_path
 
 
 @dataclass(frozen=True)
-class CatTrees:
+class CatTrees(Predictor):
     stored: np.ndarray
 
     def __getstate__(self) -> dict[str, Any]:
@@ -58,6 +58,6 @@ CATBOOST = Family(
     },
     other_settings=("l2_leaf_reg", "random_strength", "subsample", "rsm", "min_data_in_leaf"),
     path=prefix_path(fit),
-    explainability=0.5,
+    supports=Supports(reasons="exact"),
     needs="catboost",
 )

@@ -1,64 +1,127 @@
 """Families made of a scikit-learn classifier: three of its own, and any that a user names."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
+from inspect import isroutine
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 
-from bakeoff.errors import InputError
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Family, Setting, log_odds
+from bakeoff.core.errors import InputError
+from bakeoff.features.encoding import Encoded
+from bakeoff.features.frames import FeatureLabels, View, estimator_input
+from bakeoff.models.family import Family, Predictor, Setting, Supports, is_sound_tree, log_odds
 from bakeoff.parameters import Estimator
+
+# A fit by one of these runs no other code, so its library's version can key the cache.
+LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
+THREAD_SETTINGS = ("n_jobs", "nthread", "num_threads", "thread_count")
 
 
 @dataclass(frozen=True)
-class Wrapped:
+class Wrapped(Predictor):
     estimator: Any
-    view: str
+    view: View
+    columns: FeatureLabels = ()
 
     def scores(self, rows: Encoded) -> np.ndarray:
-        X = getattr(rows, self.view).astype(float)
+        X = estimator_input(rows, self.view, self.columns)
         if hasattr(self.estimator, "predict_proba"):
-            return log_odds(self.estimator.predict_proba(X)[:, 1], 1e-5)
+            return log_odds(np.asarray(self.estimator.predict_proba(X))[:, 1], 1e-5)
         return np.asarray(self.estimator.decision_function(X), dtype=float)
+
+    def is_sound(self, features: int) -> bool:
+        return _has_sound_trees(self.estimator, features, set())
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A classifier, and the form in which it gets the rows."""
+
+    spec: Estimator
+    view: View = "dense"
+    columns: FeatureLabels = ()
 
 
 def build(spec: Estimator) -> Any:
-    """The classifier, seeded and single-threaded unless its settings say otherwise."""
+    """A fresh classifier, seeded unless its settings say otherwise."""
     module, _, name = spec.type.rpartition(".")
     try:
-        estimator = getattr(import_module(module), name)(**spec.params)
+        if spec.estimator is None:
+            estimator = getattr(import_module(module), name)(**spec.params)
+        else:
+            estimator = clone(spec.estimator).set_params(**spec.params)
         usable = is_classifier(estimator)
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
+    except (ImportError, AttributeError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(
             f"selection.estimators: '{spec.type}' cannot be built ({error}). Give a classifier's "
             "full name, such as sklearn.naive_bayes.GaussianNB, and settings that it has."
         ) from error
     if not usable:
         raise InputError(f"selection.estimators: '{spec.type}' is not a classifier. Name one.")
-    unset = {name for name, value in estimator.get_params(deep=False).items() if value is None}
-    return estimator.set_params(**dict.fromkeys(unset & {"random_state"}, 0))
+    unseeded = [key for key, value in _named(estimator, ["random_state"]).items() if value is None]
+    return estimator.set_params(**dict.fromkeys(unseeded, 0))
 
 
-def fit(spec: Estimator, view: str, train: Encoded, setting: Setting) -> Wrapped:
-    estimator = clone(build(spec)).set_params(**setting)
+def fit(learner: Learner, train: Encoded, setting: Setting) -> Wrapped:
+    estimator = clone(build(learner.spec)).set_params(**setting)
+    # The cores are shared out among folds, so each fit keeps to one.
+    threaded = [key for key, value in _named(estimator, THREAD_SETTINGS).items() if value]
+    estimator.set_params(**dict.fromkeys(threaded, 1))
     with warnings.catch_warnings():
         # A network's few epochs are its regularisation, and the folds judge the result.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return Wrapped(estimator.fit(getattr(train, view).astype(float), train.y), view)
+        estimator.fit(estimator_input(train, learner.view, learner.columns), train.y)
+    return Wrapped(estimator, learner.view, learner.columns)
 
 
-def estimator_family(
-    spec: Estimator, title: str, complexity: int = 90, view: str = "dense", *, own: bool = True
-) -> Family:
-    """With `own`, a user's estimator: for all that is known of it, it may keep training rows."""
-    names = list(build(spec).get_params())
-    return Family(title, complexity, partial(fit, spec, view), spec.grid, names, holds_rows=own)
+def own_family(name: str, learner: Learner) -> Family:
+    """A user's estimator. For all that is known of it, it keeps rows and starts threads."""
+    from_library = learner.spec.estimator is None and learner.spec.type.split(".")[0] in LIBRARIES
+    return replace(
+        _family(learner, f"the estimator {name}", 90),
+        supports=Supports(caching=from_library, forking=False),
+        holds_rows=True,
+    )
+
+
+def _family(learner: Learner, title: str, complexity: int) -> Family:
+    names = list(build(learner.spec).get_params())
+    return Family(title, complexity, partial(fit, learner), learner.spec.grid, names)
+
+
+def _named(estimator: Any, names: Sequence[str]) -> dict[str, Any]:
+    """The parameters of those names, in the estimator and in any step of it."""
+    parameters = estimator.get_params()
+    return {key: value for key, value in parameters.items() if key.rpartition("__")[2] in names}
+
+
+def _has_sound_trees(part: Any, features: int, seen: set[int]) -> bool:
+    """Check every scikit-learn tree inside an estimator, however deeply it is nested."""
+    if id(part) in seen or isinstance(part, type) or isroutine(part):
+        return True
+    seen.add(id(part))
+    kind = f"{type(part).__module__}.{type(part).__name__}"
+    if kind == "sklearn.tree._tree.Tree":
+        return 0 < part.node_count <= part.capacity and is_sound_tree(
+            part.children_left, part.children_right, part.feature, features
+        )
+    if kind == "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor":
+        left = np.where(part.nodes["is_leaf"], -1, part.nodes["left"].astype(int))
+        return is_sound_tree(left, part.nodes["right"], part.nodes["feature_idx"], features)
+    if isinstance(part, np.ndarray):
+        inside = list(part.flat) if part.dtype == object else []
+    elif isinstance(part, list | tuple):
+        inside = list(part)
+    else:
+        fields = part if isinstance(part, dict) else getattr(part, "__dict__", {})
+        inside, features = list(fields.values()), fields.get("n_features_in_", features)
+    return all(_has_sound_trees(each, features, seen) for each in inside)
 
 
 def extra_trees() -> Family:
@@ -67,7 +130,7 @@ def extra_trees() -> Family:
         params={"n_estimators": 100, "max_features": 0.5, "max_leaf_nodes": 2000},
         grid={"min_samples_leaf": [2, 8]},
     )
-    return estimator_family(spec, "extremely randomised trees", 51, "ordinal", own=False)
+    return _family(Learner(spec, "ordinal"), "extremely randomised trees", 51)
 
 
 def hist_gradient_boosting() -> Family:
@@ -77,7 +140,7 @@ def hist_gradient_boosting() -> Family:
         params={"early_stopping": False, "l2_regularization": 5, "max_bins": 64},
         grid={"max_depth": [2, 4], "max_iter": [60, 200]},
     )
-    return estimator_family(spec, "gradient-boosted trees (scikit-learn)", 41, "ordinal", own=False)
+    return _family(Learner(spec, "ordinal"), "gradient-boosted trees (scikit-learn)", 41)
 
 
 def mlp() -> Family:
@@ -86,4 +149,4 @@ def mlp() -> Family:
         params={"hidden_layer_sizes": [32], "learning_rate_init": 0.01, "max_iter": 40},
         grid={"alpha": [0.03, 0.3]},
     )
-    return estimator_family(spec, "a neural network", 80, own=False)
+    return _family(Learner(spec), "a neural network", 80)

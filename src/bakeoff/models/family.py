@@ -1,23 +1,46 @@
 """What a model family has to provide."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
-from bakeoff.models.encoding import Encoded
+from bakeoff.features.encoding import Encoded
+from bakeoff.models.explaining.subject import Subject, Tables
+from bakeoff.tables.schema import UNSEEN
 
 Setting = dict[str, Any]
 
 
-class Predictor(Protocol):
-    """A fitted model. One that can split a score among features also has `contributions(rows)`."""
+class Predictor(ABC):
+    """A fitted model."""
 
+    @abstractmethod
     def scores(self, rows: Encoded) -> np.ndarray:
         """The log-odds of the event."""
+
+    def contributions(self, rows: Encoded) -> np.ndarray:
+        """Each feature's part in each score: by default, the change when it is made typical."""
+        scores, parts = self.scores(rows), np.empty(rows.X.shape)
+        typical = rows.encoder.median.copy()
+        typical[rows.encoder.categories] = UNSEEN  # which the encoder makes the average category
+        for feature, value in enumerate(typical):
+            X = rows.X.copy()
+            X[:, feature] = value
+            parts[:, feature] = scores - self.scores(Encoded(rows.encoder, X))
+        return parts
+
+    def explain(self, subject: Subject) -> Tables:
+        """Tables of its own workings, by name. The report draws those that it has a figure for."""
+        return {}
+
+    def is_sound(self, features: int) -> bool:
+        """Whether every stored index that compiled code follows unchecked stays in bounds."""
+        return True
 
 
 class Trial(NamedTuple):
@@ -36,6 +59,18 @@ def as_tuned(setting: Setting, growth: float) -> Setting:
 
 
 @dataclass(frozen=True)
+class Supports:
+    """What a family can do. The conformance tests hold each family to what it declares."""
+
+    # How `contributions` splits a score. Exact ones add up to it, less one constant.
+    reasons: Literal["exact", "along paths", "by substitution"] = "by substitution"
+    reading: bool = False  # a person can read the fitted model
+    blending: bool = True  # it adds something of its own to a blend
+    caching: bool = True  # the cache's key covers all the code that a fit runs
+    forking: bool = True  # it starts no threads, which can hang in a forked process
+
+
+@dataclass(frozen=True)
 class Family:
     title: str
     complexity: int  # ties go to the lowest
@@ -46,10 +81,16 @@ class Family:
     rough: Callable[[Setting], Setting] = dict  # a cheaper stand-in for the inner folds
     # The setting for the fit that ships, given how many times more rows it has than tuning had.
     final: Callable[[Setting, float], Setting] = as_tuned
-    explainability: float = 0.0  # 1: a person can read the model; 0.5: exact reasons per row
+    supports: Supports = field(default_factory=Supports)
     holds_rows: bool = False
-    blends: bool = True
     needs: str | None = None  # the extra that provides its library
+
+    @property
+    def explainability(self) -> float:
+        """1 if a person can read the model, 0.5 if its reasons are exact, else 0."""
+        if self.supports.reading:
+            return 1.0
+        return 0.5 if self.supports.reasons == "exact" else 0.0
 
     def trials(
         self, train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setting]
@@ -97,3 +138,15 @@ def positive(setting: Setting, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not value > 0:
         raise ValueError(f"{name} must be a number above 0, not {value!r}")
     return value
+
+
+def is_sound_tree(left: np.ndarray, right: np.ndarray, feature: np.ndarray, features: int) -> bool:
+    """Whether each split names a feature and two later nodes. A leaf's left child is -1."""
+    if not len(left) == len(right) == len(feature) > 0:
+        return False
+    splits = np.flatnonzero(left != -1)
+    children = np.array([left[splits], right[splits]])
+    return bool(
+        np.all((children > splits) & (children < len(left)))
+        and np.all((feature[splits] >= 0) & (feature[splits] < features))
+    )

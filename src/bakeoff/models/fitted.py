@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bakeoff.features.encoding import Encoded, Encoder
 from bakeoff.models.calibration import Calibration
-from bakeoff.models.encoding import Encoded, Encoder
 from bakeoff.models.family import Predictor
 
 BLOCK_CELLS = 1_000_000  # rows are encoded a block at a time, which bounds memory
@@ -39,7 +39,7 @@ class Fitted:
 
         For linear, spline and boosted models they add up to the score less one constant.
         """
-        return self._weighted(X, _contributions)
+        return self._weighted(X, lambda predictor, rows: predictor.contributions(rows))
 
     def _weighted(
         self, X: np.ndarray, part: Callable[[Predictor, Encoded], np.ndarray]
@@ -51,18 +51,3 @@ class Fitted:
         return np.concatenate(
             [sum(m.weight * part(m.predictor, rows) for m in self.members) for rows in blocks]
         )
-
-
-def _contributions(predictor: Predictor, rows: Encoded) -> np.ndarray:
-    """The predictor's own split, or else how far the score moves when a feature is made typical."""
-    if hasattr(predictor, "contributions"):
-        return predictor.contributions(rows)
-    scores, parts = predictor.scores(rows), np.empty(rows.X.shape)
-    # The encoder turns an unseen category into the average one.
-    typical = rows.encoder.median.copy()
-    typical[rows.encoder.categories] = -1
-    for feature, value in enumerate(typical):
-        X = rows.X.copy()
-        X[:, feature] = value
-        parts[:, feature] = scores - predictor.scores(Encoded(rows.encoder, X))
-    return parts

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from bakeoff.features.encoding import Encoded
 from bakeoff.models.booster import Trees, start_booster
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Family, Setting, log_odds, positive
+from bakeoff.models.family import Family, Setting, Supports, log_odds, positive
 
 TREE_ROWS = 20_000  # on large tables each tree draws this many rows
 TREE_BUDGET = 250_000  # trees times training rows, where no number of trees is set
@@ -73,4 +73,5 @@ RANDOM_FOREST = Family(
     },
     rough=rough,
     final=final,
+    supports=Supports(reasons="along paths"),
 )

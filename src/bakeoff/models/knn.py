@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Family, Setting, Trial, log_odds, positive
+from bakeoff.features.encoding import Encoded
+from bakeoff.models.family import Family, Predictor, Setting, Supports, Trial, log_odds, positive
 
 MAX_ROWS = 10_000  # larger tables keep a random sample: scoring costs time for every row kept
 STEPS = 12  # grid steps per standard deviation
@@ -23,7 +23,7 @@ def _on_grid(rows: Encoded) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Neighbours:
+class Neighbours(Predictor):
     points: np.ndarray  # a column per training row, events first
     lengths: np.ndarray
     events: int
@@ -70,5 +70,5 @@ KNN = Family(
     {"n_neighbors": [15, 31, 61, 121]},
     path=path,
     holds_rows=True,
-    blends=False,
+    supports=Supports(blending=False),
 )

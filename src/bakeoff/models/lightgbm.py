@@ -1,17 +1,18 @@
 """Gradient-boosted trees by LightGBM, an extra."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Family, Setting, prefix_path
+from bakeoff.features.encoding import Encoded
+from bakeoff.models.family import Family, Predictor, Setting, Supports, is_sound_tree, prefix_path
 
 
 @dataclass(frozen=True)
-class LightTrees:
+class LightTrees(Predictor):
     stored: str
 
     def __getstate__(self) -> dict[str, Any]:
@@ -30,6 +31,21 @@ class LightTrees:
 
     def contributions(self, rows: Encoded) -> np.ndarray:
         return self.booster.predict(rows.ordinal, pred_contrib=True)[:, :-1]
+
+    def is_sound(self, features: int) -> bool:
+        def arrays(name: str) -> list[np.ndarray]:
+            lines = re.findall(rf"^{name}=(.*)$", self.stored, re.MULTILINE)
+            return [np.array(line.split(), dtype=int) for line in lines]
+
+        trees = zip(*map(arrays, ("left_child", "right_child", "split_feature")), strict=True)
+        for left, right, feature in trees:
+            # LightGBM lists the splits alone, and numbers the leaves from -1 downwards.
+            leaves = np.full(len(left) + 1, -1)
+            left, right = (np.where(c < 0, len(c) - 1 - c, c) for c in (left, right))
+            nodes = [np.append(values, leaves) for values in (left, right, feature)]
+            if not is_sound_tree(nodes[0], nodes[1], nodes[2], features):
+                return False
+        return True
 
 
 def fit(train: Encoded, setting: Setting) -> LightTrees:
@@ -58,6 +74,6 @@ LIGHTGBM = Family(
     },
     other_settings=("max_depth", "min_child_samples", "reg_alpha", "reg_lambda", "max_bin"),
     path=prefix_path(fit),
-    explainability=0.5,
+    supports=Supports(reasons="exact"),
     needs="lightgbm",
 )

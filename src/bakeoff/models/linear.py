@@ -11,13 +11,15 @@ from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
 
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Family, Setting, Trial, positive
+from bakeoff.features.encoding import Encoded
+from bakeoff.models.explaining.linear import odds_ratios
+from bakeoff.models.explaining.subject import Subject, Tables
+from bakeoff.models.family import Family, Predictor, Setting, Supports, Trial, positive
 from bakeoff.stats.logistic import newton, plain_step
 
 
 @dataclass(frozen=True)
-class Linear:
+class Linear(Predictor):
     intercept: float
     coef: np.ndarray  # per column of the dense view
 
@@ -29,6 +31,9 @@ class Linear:
         for column, feature in enumerate(rows.encoder.owners):
             parts[feature] += rows.dense[:, column] * self.coef[column]
         return parts.T
+
+    def explain(self, subject: Subject) -> Tables:
+        return {"odds_ratios": odds_ratios(self.coef, subject)} if subject.is_finalist else {}
 
 
 def _lasso_step(
@@ -90,8 +95,7 @@ def _family(title: str, complexity: int, lasso: bool) -> Family:
         partial(fit, lasso=lasso),
         {"class_weight": [None], "C": [0.01, 0.1, 1, 10]},
         path=partial(path, lasso=lasso),
-        explainability=1,
-        blends=not lasso,
+        supports=Supports(reasons="exact", reading=True, blending=not lasso),
     )
 
 

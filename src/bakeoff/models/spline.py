@@ -15,8 +15,11 @@ import numpy as np
 from scipy import linalg
 from scipy.special import expit, logit
 
-from bakeoff.models.encoding import SUMMARY_ROWS, Encoded, Encoder
-from bakeoff.models.family import Family, Setting, positive
+from bakeoff.core.rows import evenly_spaced
+from bakeoff.features.encoding import SUMMARY_ROWS, Encoded, Encoder
+from bakeoff.models.explaining.spline import effect_curves, interactions
+from bakeoff.models.explaining.subject import Subject, Tables
+from bakeoff.models.family import Family, Predictor, Setting, Supports, positive
 from bakeoff.models.linear import Linear
 from bakeoff.models.surfaces import KNOTS, Surface, find_surfaces, locate
 from bakeoff.stats.logistic import newton
@@ -29,7 +32,7 @@ STEP_CORE = 3.0  # how much tighter than its column's a step without evidence is
 
 
 @dataclass(frozen=True)
-class Spline:
+class Spline(Predictor):
     linear: Linear
     columns: np.ndarray  # of the dense view
     knots: list[np.ndarray]
@@ -60,6 +63,14 @@ class Spline:
             parts[:, surface.features] += surface.interaction(rows)[:, None] / 2
         return parts
 
+    def explain(self, subject: Subject) -> Tables:
+        if not subject.is_finalist:
+            return {}
+        return {
+            "effect_curves": effect_curves(self.main_effects, subject),
+            "interactions": interactions(self.surfaces, subject),
+        }
+
 
 class Curve(NamedTuple):
     column: int  # of the dense view
@@ -82,7 +93,7 @@ class Terms(NamedTuple):
 
 def fit(train: Encoded, setting: Setting) -> Spline:
     """Shapes and penalties are learnt on a sample of a long table; coefficients on all rows."""
-    sample = slice(None, None, -(-len(train) // SUMMARY_ROWS))
+    sample = evenly_spaced(len(train), at_most=SUMMARY_ROWS)
     weights, straight = train.weights(setting["class_weight"]), 1 + train.dense.shape[1]
     y, weighing = train.y[sample], weights[sample]
     curves = _plan_curves(train.encoder, train.dense[sample], y, int(positive(setting, "knots")))
@@ -205,7 +216,7 @@ def _learn_penalties(
     """Alternate so many Newton steps with an update of the penalties."""
     block, is_step, coef, ridge, freedom = terms
     for count in steps:
-        coef, hessian = newton(design, y, ridge, weights=weights, start=coef, steps=count)
+        coef, hessian = newton(design, y, ridge, weights=weights, start=coef, only_steps=count)
         inverse_root = linalg.lapack.dtrtri(linalg.cholesky(hessian, check_finite=False))[0]
         freedom = np.maximum(1 - ridge * np.sum(inverse_root**2, axis=1), 1e-9)
         shared = np.bincount(block, freedom)[block] / (np.bincount(block, coef**2)[block] + 1e-15)
@@ -219,5 +230,5 @@ SPLINE_LOGISTIC = Family(
     30,
     fit,
     {"knots": [20], "pairs": [6], "C": [1], "class_weight": [None]},
-    explainability=1,
+    supports=Supports(reasons="exact", reading=True),
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from bakeoff.models.encoding import Encoded
+from bakeoff.features.encoding import Encoded
 
 KNOTS = 5
 SEARCHED = 100  # features among which pairs are sought

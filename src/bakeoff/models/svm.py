@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Family, Setting, Trial, positive, runs
+from bakeoff.features.encoding import Encoded
+from bakeoff.models.family import Family, Predictor, Setting, Trial, positive, runs
 from bakeoff.stats.logistic import fit_non_negative, newton, squared_hinge
 
 MAX_ROWS = 100_000  # a larger table is sampled: the map, not the rows, limits it by then
@@ -15,7 +15,7 @@ USUAL_SPREAD = 20  # gamma shrinks where the columns' variances sum to more, as 
 
 
 @dataclass(frozen=True)
-class Machine:
+class Machine(Predictor):
     landmarks: np.ndarray
     gamma: float
     intercept: float

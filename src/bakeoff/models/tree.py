@@ -7,14 +7,25 @@ from itertools import pairwise
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from bakeoff.models.encoding import Encoded
-from bakeoff.models.family import Family, Setting, Trial, log_odds, positive, runs
+from bakeoff.features.encoding import Encoded
+from bakeoff.models.explaining.subject import Subject, Tables
+from bakeoff.models.explaining.trees import gain_table, tree_table
+from bakeoff.models.family import (
+    Family,
+    Predictor,
+    Setting,
+    Supports,
+    Trial,
+    log_odds,
+    positive,
+    runs,
+)
 
 PARENT_ROWS = 10  # a node's rate is pulled towards its parent's, so that no leaf claims certainty
 
 
 @dataclass(frozen=True)
-class Tree:
+class Tree(Predictor):
     """Arrays by node. A leaf is its own left and right child."""
 
     depth: int
@@ -46,6 +57,10 @@ class Tree:
         for node, child in pairwise(nodes):
             parts[np.arange(len(rows)), self.feature[node]] += self.score[child] - self.score[node]
         return parts
+
+    def explain(self, subject: Subject) -> Tables:
+        gains = np.bincount(self.feature, self.gain, minlength=len(subject.features))
+        return {"gain": gain_table(gains, subject), "tree": tree_table(self, subject, strict=False)}
 
 
 def fit(train: Encoded, setting: Setting) -> Tree:
@@ -97,6 +112,5 @@ TREE = Family(
     {"min_samples_leaf": [10], "class_weight": [None], "max_depth": [3, 5, 8]},
     other_settings=("criterion", "min_samples_split", "max_features", "ccp_alpha"),
     path=path,
-    explainability=1,
-    blends=False,
+    supports=Supports(reasons="exact", reading=True, blending=False),
 )

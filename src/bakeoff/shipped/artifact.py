@@ -1,132 +1,130 @@
-"""The `model.skops` file. Loading runs no code from it, and checks that its answers still hold.
+"""The `model.skops` file. Loading runs no code from it, and checks that its answers still hold."""
 
-Classes named in TRUSTED are stored by module, name and fields. Moving or changing one changes the
-format: raise FORMAT, and migrate the older files here.
-"""
-
-import json
+import io
+import warnings
 import zipfile
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import InconsistentVersionWarning
 
-from bakeoff.errors import InputError, listed
-from bakeoff.files import replacing
+from bakeoff.core.errors import InputError, first_line, listed
+from bakeoff.core.files import as_json, shown
+from bakeoff.shipped import format_1
+from bakeoff.shipped.header import FORMAT, HEADER, Header, damaged, parse_header, read_model_file
 from bakeoff.shipped.model import Contents, Model
+from bakeoff.shipped.parts import put_together, take_apart
+from bakeoff.shipped.provenance import installed_libraries
 from bakeoff.tables.schema import Column
 
-FORMAT = 1
-HEADER = "bakeoff.json"
 PROBES = 24
 PROBE_TOLERANCE = 1e-5
-
+STORED = ("layout", "fitted", "policy", "profiles", "score_profile")
+# Beyond what skops trusts. The two kinds of tree are checked before they are used.
 TRUSTED = [
-    "bakeoff.economics.Policy",
-    "bakeoff.models.boosting.Boosted",
-    "bakeoff.models.calibration.Calibration",
-    "bakeoff.models.catboost.CatTrees",
-    "bakeoff.models.encoding.Encoder",
-    "bakeoff.models.estimator.Wrapped",
-    "bakeoff.models.fitted.Fitted",
-    "bakeoff.models.fitted.Member",
-    "bakeoff.models.forest.Forest",
-    "bakeoff.models.knn.Neighbours",
-    "bakeoff.models.lightgbm.LightTrees",
-    "bakeoff.models.linear.Linear",
-    "bakeoff.models.spline.Spline",
-    "bakeoff.models.surfaces.Axis",
-    "bakeoff.models.surfaces.Surface",
-    "bakeoff.models.svm.Machine",
-    "bakeoff.models.tree.Tree",
-    "bakeoff.shipped.model.Contents",
-    "bakeoff.shipped.profile.Profile",
-    "bakeoff.tables.features.Feature",
-    "bakeoff.tables.layout.Layout",
-    "bakeoff.tables.schema.Column",
-    "bakeoff.tables.schema.Schema",
-    "bakeoff.tables.target.Target",
     "numpy.dtype",
+    "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.tree._tree.Tree",
 ]
 
 
-def save_model(contents: Contents, path: Path) -> None:
+class UntrustedTypes(InputError):
+    """The file holds an estimator whose types the caller has not named."""
+
+
+def dump_model(contents: Contents) -> bytes:
     import skops.io
 
     probes = _make_probes(contents)
-    header = {
-        "format": FORMAT,
-        "version": contents.provenance["version"],
-        "probes": probes,
-        "risks": _answers(Model(contents), probes).tolist(),
-    }
-    with replacing(path) as scratch:
-        skops.io.dump(contents, scratch, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-        with zipfile.ZipFile(scratch, "a", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(HEADER, json.dumps(header))
+    header = Header(FORMAT, contents.provenance, probes, _answers(Model(contents), probes).tolist())
+    file = io.BytesIO()
+    parts = {name: take_apart(getattr(contents, name)) for name in STORED}
+    skops.io.dump(parts, file, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(HEADER, as_json(header))
+    return file.getvalue()
 
 
-def read_header(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError(
-            f"There is no model at {path}. Train one with `kedro run`, or correct the path."
-        )
-    try:
-        with zipfile.ZipFile(path) as archive:
-            header = json.loads(archive.read(HEADER))
-        newer = header["format"] > FORMAT
-    except Exception as error:
-        raise _damaged(path, error) from error
-    if newer:
-        raise InputError(
-            f"{path} has format {header['format']}, from a newer bakeoff; this one reads up to "
-            f"format {FORMAT}. Upgrade bakeoff."
-        )
-    return header
-
-
-def load_model(path: str | PathLike[str], *, trust: Sequence[str] = ()) -> Model:
+def types_to_trust(content: bytes) -> list[str]:
+    """The types in a file that are loaded only when named."""
     import skops.io
+
+    return [name for name in skops.io.get_untrusted_types(data=content) if name not in TRUSTED]
+
+
+def load_model(path: Path, *, trust: Sequence[str] = ()) -> Model:
+    return parse_model(read_model_file(path), shown(path), trust=trust)
+
+
+def parse_model(content: bytes, name: str, *, trust: Sequence[str] = ()) -> Model:
     from skops.io.exceptions import UntrustedTypesFoundException
 
-    path = Path(path)
-    header = read_header(path)
-    trusted = [*TRUSTED, *([trust] if isinstance(trust, str) else trust)]
+    header = parse_header(content, name)
     try:
-        model = Model(skops.io.load(path, trusted=trusted))
-        drift = np.abs(_answers(model, header["probes"]) - header["risks"]).max()
+        if header.format == 1:
+            content = format_1.migrate(zipfile.ZipFile(io.BytesIO(content)))
+        contents = _build(content, header, trust)
+        features = len(contents.layout.features)
+        if not all(member.predictor.is_sound(features) for member in contents.fitted.members):
+            raise damaged(name, "a tree points outside itself")
+        model = Model(contents)
+        drift = np.abs(_answers(model, header.probes) - header.risks).max()
+    except InputError:
+        raise
     except UntrustedTypesFoundException as error:
-        unknown = [name for name in skops.io.get_untrusted_types(file=path) if name not in trusted]
-        raise InputError(
-            f"{path} holds {listed(unknown, 20)}, which bakeoff does not load unasked. If that is "
+        unknown = [kind for kind in types_to_trust(content) if kind not in trust]
+        raise UntrustedTypes(
+            f"{name} holds {listed(unknown, 20)}, which bakeoff does not load unasked. If that is "
             "your own estimator, name each in trust=[...], --trust or shipping.trust."
         ) from error
-    except ImportError as error:
-        raise InputError(
-            f"{path} needs a library that is missing here ({error}). Install it."
-        ) from error
     except Exception as error:
-        raise _damaged(path, error) from error
+        raise _cannot_build(name, header, error) from error
     if not drift <= PROBE_TOLERANCE:
-        saved = ", ".join(f"{k} {v}" for k, v in model.provenance["libraries"].items())
+        remedy = _other_libraries(header) or "Restore the code of its estimator, or retrain."
         raise InputError(
-            f"{path} no longer gives the answers that it gave when saved (off by {drift:.2g} on "
-            f"its probe records). Install the libraries it was saved with ({saved}), or retrain."
+            f"{name} no longer gives the answers that it gave when saved (off by {drift:.2g} on "
+            f"its probe records). {remedy}"
         )
     return model
 
 
-def _damaged(path: Path, error: Exception) -> InputError:
-    return InputError(
-        f"{path} is damaged, or is not a bakeoff model ({type(error).__name__}: "
-        f"{str(error)[:120]}). Copy it again, restore a version with `bakeoff promote`, or retrain."
-    )
+def _build(content: bytes, header: Header, trust: Sequence[str]) -> Contents:
+    import skops.io
+
+    # Whether another scikit-learn will do is for the probe records to say.
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        stored = skops.io.loads(content, trusted=[*TRUSTED, *trust])
+    parts = {name: put_together(stored[name]) for name in STORED}
+    return Contents(**parts, provenance=header.provenance)
+
+
+def _cannot_build(name: str, header: Header, error: Exception) -> InputError:
+    """Its checksums hold, so the likelier cause is here rather than in the file."""
+    if isinstance(error, ModuleNotFoundError) and "." not in (error.name or ""):
+        return InputError(
+            f"{name} needs the module '{error.name}', which cannot be imported here. Install it, "
+            "or put its folder on PYTHONPATH."
+        )
+    if remedy := _other_libraries(header):
+        return InputError(f"{name} cannot be loaded here ({first_line(error)}). {remedy}")
+    return damaged(name, first_line(error))
+
+
+def _other_libraries(header: Header) -> str:
+    """A sentence on the libraries that differ from the file's, or nothing."""
+    saved, here = header.provenance.libraries, installed_libraries()
+    differences = [
+        f"{library} {saved[library]} (here {here[library]})"
+        for library in ("scikit-learn", "xgboost", "numpy", "scipy", "pandas", "skops")
+        if saved[library] != here[library]
+    ]
+    if not differences:
+        return ""
+    return f"It was saved with {', '.join(differences)}. Install that, or retrain."
 
 
 def _answers(model: Model, probes: dict[str, list[str]]) -> np.ndarray:

@@ -9,19 +9,25 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from bakeoff.economics import Amounts, Policy, best_first, money
-from bakeoff.errors import InputError, listed
+from bakeoff.core.digests import hash_rows
+from bakeoff.core.errors import InputError, listed
+from bakeoff.core.files import plain
+from bakeoff.features.layout import Layout
 from bakeoff.models.fitted import Fitted
+from bakeoff.policy.amounts import Amounts
+from bakeoff.policy.money import money
+from bakeoff.policy.policy import Policy, best_first
 from bakeoff.shipped.profile import Profile
+from bakeoff.shipped.provenance import Provenance
 from bakeoff.shipped.reasons import give_reasons
 from bakeoff.stats.performance import TOP_SHARE
 from bakeoff.tables.cells import Cells
-from bakeoff.tables.layout import Layout, hash_rows
 from bakeoff.tables.schema import UNSEEN, pick_columns
+from bakeoff.tables.source import Source
 from bakeoff.tables.words import match_column
 
 logger = logging.getLogger(__name__)
-Rows: TypeAlias = pd.DataFrame | Mapping[str, Any] | np.ndarray
+Records: TypeAlias = pd.DataFrame | Mapping[str, Any] | np.ndarray
 EXPLAIN_ALL_ROWS = 20_000  # in a larger batch only the rows to act on get reasons
 _FEW_ROWS = 8  # up to here plain lists are faster than pandas
 
@@ -35,7 +41,11 @@ class Contents:
     policy: Policy | None
     profiles: tuple[Profile, ...]  # one for each feature
     score_profile: Profile
-    provenance: dict[str, Any]
+    provenance: Provenance
+
+    def risk(self, cells: pd.DataFrame) -> np.ndarray:
+        typed = self.layout.schema.only(self.layout.inputs).read(cells)
+        return self.fitted.risk(self.layout.matrix(typed.values))
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ class Scored:
             for kind, counts in self.issues.items()
             if counts
         ]
-        line = f"Scored {len(self.actions):,} rows with version {model.provenance['version']}"
+        line = f"Scored {len(self.actions):,} rows with version {model.version}"
         if model.policy is None:
             return [*lines, f"{line}, riskiest first. It has no economics, so no actions."]
         acted = self.actions[self.actions["act"] == 1]
@@ -75,29 +85,35 @@ class Model(ClassifierMixin, BaseEstimator):
         self._inputs = contents.layout.schema.only(contents.layout.inputs)
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"<bakeoff model {self.contents.fitted.name}, version {self.provenance['version']}>"
+        return f"<bakeoff model {self.contents.fitted.name}, version {self.version}>"
 
     def __sklearn_clone__(self) -> Self:
         return self
 
-    def fit(self, rows: Rows, y: Any = None) -> Self:
+    def fit(self, rows: Records, y: Any = None) -> Self:
         """Does nothing, like scikit-learn's FrozenEstimator: a shipped model never retrains."""
         return self
 
     @property
     def provenance(self) -> dict[str, Any]:
-        return self.contents.provenance
+        """Where the model came from: its version, settings, libraries and test results."""
+        return plain(self.contents.provenance)
+
+    @property
+    def version(self) -> int:
+        assert self.contents.provenance.version is not None  # only a version is saved as a model
+        return self.contents.provenance.version
 
     @property
     def policy(self) -> Policy | None:
         return self.contents.policy
 
-    def predict_proba(self, rows: Rows) -> np.ndarray:
+    def predict_proba(self, rows: Records) -> np.ndarray:
         """A row per row; column 1 is the risk of the event."""
         risk = self.contents.fitted.risk(self._matrix(rows))
         return np.column_stack([1 - risk, risk])
 
-    def predict(self, rows: Rows) -> np.ndarray:
+    def predict(self, rows: Records) -> np.ndarray:
         """1 where the policy acts; with no policy, where the risk is above 0.5."""
         if self.policy is None:
             return (self.predict_proba(rows)[:, 1] > 0.5).astype(int)
@@ -105,12 +121,12 @@ class Model(ClassifierMixin, BaseEstimator):
         risk = self.contents.fitted.risk(self.contents.layout.matrix(typed))
         return self._act(rows, risk, self.policy.amounts(typed)).astype(int)
 
-    def contributions(self, rows: Rows) -> pd.DataFrame:
+    def contributions(self, rows: Records) -> pd.DataFrame:
         """Each feature's part in each row's log-odds before calibration, from a typical row."""
         parts = self.contents.fitted.contributions(self._matrix(rows))
         return pd.DataFrame(parts, columns=[f.name for f in self.contents.layout.features])
 
-    def decide(self, rows: Rows, **options: Any) -> pd.DataFrame:
+    def decide(self, rows: Records, **options: Any) -> pd.DataFrame:
         """The columns of `actions.csv`, best first, under the rows' own index.
 
         `attrs["issues"]` counts unseen, unreadable and out-of-range cells. Options are `assess`'s.
@@ -123,7 +139,7 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def assess(
         self,
-        rows: Rows,
+        rows: Records,
         *,
         control_share: float = 0,
         decimal: str | None = None,
@@ -166,7 +182,7 @@ class Model(ClassifierMixin, BaseEstimator):
         issues = {"unreadable cells": typed.unreadable, **self._strange_values(X)}
         return Scored(actions, order, X, amounts, checksum, issues)
 
-    def _act(self, rows: Rows, risk: np.ndarray, amounts: Amounts) -> np.ndarray:
+    def _act(self, rows: Records, risk: np.ndarray, amounts: Amounts) -> np.ndarray:
         assert self.policy is not None
         # Capacity is a limit on a batch, and one record is not one.
         return (
@@ -175,13 +191,13 @@ class Model(ClassifierMixin, BaseEstimator):
             else self.policy.act(risk, amounts)
         )
 
-    def _matrix(self, rows: Rows) -> np.ndarray:
+    def _matrix(self, rows: Records) -> np.ndarray:
         typed = self._inputs.read(self._table(rows))
         if typed.unreadable:
             logger.warning("Unreadable cells, taken as missing, in %s", listed(typed.unreadable))
         return self.contents.layout.matrix(typed.values)
 
-    def _table(self, rows: Rows) -> pd.DataFrame | Mapping[str, Cells]:
+    def _table(self, rows: Records) -> pd.DataFrame | Mapping[str, Cells]:
         if isinstance(rows, Mapping):
             if any(isinstance(cell, list | np.ndarray | pd.Series) for cell in rows.values()):
                 raise InputError("A dict is one record. Pass several rows as a DataFrame.")
@@ -196,7 +212,7 @@ class Model(ClassifierMixin, BaseEstimator):
         if not rows.columns.is_unique:
             repeated = rows.columns[rows.columns.duplicated()]
             raise InputError(f"Two columns are named {listed(repeated)}. Rename one of them.")
-        if len(rows) <= _FEW_ROWS and not rows.attrs:
+        if len(rows) <= _FEW_ROWS and Source.of(rows).separator is None:
             return dict(zip(rows.columns, rows.to_numpy(dtype=object).T.tolist(), strict=True))
         return rows
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bakeoff.models.encoding import level_of
+from bakeoff.features.encoding import level_of
 
 BANDS = 10
 CATEGORIES = 15  # the commonest get a band each; the rest share one

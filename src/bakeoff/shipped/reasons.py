@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from bakeoff.features.feature import Feature
+from bakeoff.features.layout import Layout
 from bakeoff.models.fitted import Fitted
 from bakeoff.tables.cells import Cells, texts
-from bakeoff.tables.features import Feature
-from bakeoff.tables.layout import Layout
 from bakeoff.tables.schema import UNSEEN
 
 REASONS = 3

@@ -17,6 +17,11 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    @classmethod
+    def from_json(cls, stored: Mapping[str, float | None]) -> "Estimate":
+        value, low, high = np.array([stored[name] for name in cls._fields], dtype=float).tolist()
+        return cls(value, low, high)
+
     @property
     def error(self) -> float:
         """The standard error that the interval implies."""

@@ -11,11 +11,17 @@ from scipy import linalg, optimize
 from scipy.special import expit
 
 HESSIAN_ROWS = 40_000  # curvature is taken from this many rows; the gradient always uses all
+MAX_STEPS = 100  # a sound fit takes about five
+MAX_HALVINGS = 60  # of one step
 
 # From outcomes and scores: each row's loss, slope and curvature.
 Loss = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 # From the penalised curvature, the penalised gradient and the coefficients: the next coefficients.
 Step = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+class NotConverged(ArithmeticError):
+    """Newton's method found no minimum."""
 
 
 def logistic_loss(y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -39,8 +45,7 @@ def plain_step(hessian: np.ndarray, gradient: np.ndarray, coef: np.ndarray) -> n
 
 
 def curvature(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    stride = -(-len(design) // HESSIAN_ROWS)
-    if stride > 1:
+    if len(design) > HESSIAN_ROWS:
         # Rows are kept in proportion to their curvature, so that rare events are not missed.
         marks = np.floor(np.cumsum(weights) * (HESSIAN_ROWS / max(weights.sum(), 1e-300)))
         weights = np.diff(marks, prepend=0) * (weights.sum() / HESSIAN_ROWS)
@@ -63,13 +68,14 @@ def newton(
     loss: Loss = logistic_loss,
     step: Step = plain_step,
     lasso: np.ndarray | float = 0.0,
-    steps: int = 30,
+    only_steps: int | None = None,
     tolerance: float = 0.01,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Minimise `sum(weights * loss) + sum(ridge * coef**2) / 2 + sum(lasso * abs(coef))`.
 
     A `lasso` needs a `step` that honours it. Stops once a step gains less than `tolerance`, and
-    returns the coefficients with the last penalised Hessian.
+    returns the coefficients with the last penalised Hessian. Raises `NotConverged` if no step
+    does, unless `only_steps` asks for no more than so many.
     """
     ridge = np.maximum(ridge, 1e-6)
 
@@ -80,18 +86,22 @@ def newton(
 
     coef = np.zeros(design.shape[1]) if start is None else start
     objective, slopes, curves = evaluate(coef)
-    for _ in range(steps):
+    for _ in range(only_steps or MAX_STEPS):
         hessian = curvature(design, curves)
         hessian.flat[:: len(hessian) + 1] += ridge
         move = step(hessian, slopes.astype(design.dtype) @ design + ridge * coef, coef) - coef
-        for _ in range(12):
+        for _ in range(MAX_HALVINGS):
             reached, slopes, curves = evaluate(coef + move)
             if reached <= objective + tolerance:
                 break
             move = move / 2
+        else:
+            raise NotConverged("Newton's method did not converge: no step lowers the loss")
         coef, gained, objective = coef + move, objective - reached, reached
         if gained < tolerance:
-            break
+            return coef, hessian
+    if only_steps is None:
+        raise NotConverged(f"Newton's method did not converge in {MAX_STEPS} steps")
     return coef, hessian
 
 

@@ -13,9 +13,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from bakeoff.errors import InputError
+from bakeoff.core.errors import InputError
 from bakeoff.tables.header import TOP_ROWS, find_header
 from bakeoff.tables.limits import check_size
+from bakeoff.tables.source import Source
 
 # In order of preference on a tie: commas also stand inside numbers.
 SEPARATORS = "\t;|,"
@@ -27,7 +28,7 @@ _FENCE = "```"
 
 
 def read_delimited(path: Path, *, encoding: str | None, header_row: int | None) -> pd.DataFrame:
-    """Read separated text. `attrs["separator"]` tells which separator it had."""
+    """Read separated text."""
     lines = _count_lines(path)
     check_size(path.name, rows=lines - 1)
     text = _decode(path, encoding)
@@ -51,8 +52,7 @@ def read_delimited(path: Path, *, encoding: str | None, header_row: int | None) 
     del text
     table = _parse(content, separator, width, path.name)
     table.columns = (header + [""] * width)[:width]
-    table.attrs["separator"] = separator
-    return table
+    return Source(separator=separator).attach(table)
 
 
 def _count_lines(path: Path) -> int:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bakeoff.errors import InputError
+from bakeoff.core.errors import InputError
 from bakeoff.tables.dates import parse_date
 from bakeoff.tables.limits import check_size
 from bakeoff.tables.numbers import parse_number
+from bakeoff.tables.source import Source
 from bakeoff.tables.words import NO_VALUE, as_text, fold, label_key
 
 TOP_ROWS = 100
@@ -38,11 +39,11 @@ def find_header(top: Sequence[Sequence[Any]], header_row: int | None) -> int:
 def tidy(table: pd.DataFrame) -> pd.DataFrame:
     """Clean the names, and drop empty rows, unnamed empty columns, extra headers and totals.
 
-    What was dropped, other than empty rows and columns, is told in `attrs["notes"]`.
+    What was dropped, other than empty rows and columns, is told in the table's `Source`.
     """
     check_size("The table", rows=len(table), columns=table.shape[1])
-    attrs = dict(table.attrs)
-    notes = list(attrs.get("notes", []))
+    source = Source.of(table)
+    notes = list(source.notes)
     columns: dict[str, pd.Series] = {}
     for position, (label, cells) in enumerate(table.reset_index(drop=True).items(), start=1):
         name = as_text(label).strip("\ufeff")
@@ -71,9 +72,7 @@ def tidy(table: pd.DataFrame) -> pd.DataFrame:
         table = table.iloc[:-1]
     if table.empty:
         raise InputError("The table has no data rows. Export it again.")
-    table = table.reset_index(drop=True)
-    table.attrs = attrs | {"notes": notes}
-    return table
+    return source.attach(table.reset_index(drop=True), notes=tuple(notes))
 
 
 def is_empty(cells: pd.Series) -> np.ndarray:

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bakeoff.core.rows import evenly_spaced
 from bakeoff.parameters import Data
 from bakeoff.tables.cells import distinct
 from bakeoff.tables.dates import parse_date, parse_date_or_serial
 from bakeoff.tables.numbers import Number, parse_number
 from bakeoff.tables.schema import Column, Schema, Typed
+from bakeoff.tables.source import Source
 from bakeoff.tables.words import (
     BLANKS,
     NO_VALUE,
@@ -44,8 +46,8 @@ def infer_schema(table: pd.DataFrame, data: Data) -> tuple[Schema, Typed]:
         columns.append(column)
     schema = Schema(
         tuple(columns),
-        habits=tuple(sorted(typed.habits)),
-        comma_separated=table.attrs.get("separator") == ",",
+        conventions=tuple(sorted(typed.usual_conventions)),
+        comma_separated=Source.of(table).separator == ",",
     )
     return schema, typed
 
@@ -73,7 +75,7 @@ def _infer(name: str, cells: pd.Series, forced: str | None) -> Column:
 def _sample(cells: pd.Series) -> dict[Any, int]:
     """Some filled cells with their counts, the commonest first."""
     filled = np.flatnonzero(cells.notna() & (cells != ""))
-    values, codes = distinct(cells.iloc[filled[:: -(-len(filled) // SAMPLE) or 1]])
+    values, codes = distinct(cells.iloc[filled[evenly_spaced(len(filled), at_most=SAMPLE)]])
     return dict(Counter(dict(zip(values, np.bincount(codes).tolist(), strict=True))).most_common())
 
 

@@ -1,6 +1,6 @@
 """The largest table bakeoff takes."""
 
-from bakeoff.errors import InputError
+from bakeoff.core.errors import InputError
 
 MAX_BYTES = 2 * 1024**3
 MAX_ROWS = 5_000_000

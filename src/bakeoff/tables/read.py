@@ -6,10 +6,12 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from bakeoff.errors import InputError
+from bakeoff.core.errors import InputError
+from bakeoff.core.files import local_path
 from bakeoff.tables.delimited import read_delimited
 from bakeoff.tables.header import tidy
 from bakeoff.tables.limits import check_size
+from bakeoff.tables.source import Source
 from bakeoff.tables.workbook import read_workbook
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -25,7 +27,7 @@ def read_table(
     wanted: Sequence[str | None] = (),
 ) -> pd.DataFrame:
     """Read CSV or similar text, a workbook, or Parquet. `wanted` columns tell sheets apart."""
-    path = Path(path)
+    path = local_path(path)
     if not path.is_file():
         raise InputError(f"There is no file {path}. Put it there, or correct the path.")
     check_size(path.name, size=path.stat().st_size)
@@ -38,8 +40,7 @@ def read_table(
         table = _read_parquet(path)
     else:
         table = read_delimited(path, encoding=encoding, header_row=header_row)
-    table.attrs["file"] = path.name
-    return tidy(table)
+    return tidy(Source.of(table).attach(table, file=path.name))
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -54,5 +55,4 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         raise InputError(
             f"{path.name} cannot be read as Parquet ({error}). Export it again."
         ) from error
-    table.attrs = {}
     return table.reset_index() if any(table.index.names) else table

@@ -9,8 +9,9 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from bakeoff.errors import InputError, listed
+from bakeoff.core.errors import InputError, listed
 from bakeoff.tables.cells import Cells, Readings, map_cells, read_dates, read_numbers
+from bakeoff.tables.source import Source
 from bakeoff.tables.words import BLANKS, YES_NO, label_key, match_column, meaning
 
 Kind = Literal["number", "flag", "category", "date"]
@@ -86,13 +87,13 @@ class Typed:
     unreadable: dict[str, int] = field(default_factory=dict)
     conventions: dict[str, str | None] = field(default_factory=dict)
     percent: dict[str, np.ndarray] = field(default_factory=dict)
-    habits: set[str] = field(default_factory=set)
+    usual_conventions: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
 class Schema:
     columns: tuple[Column, ...]
-    habits: tuple[str, ...] = ()  # the conventions that most of the training file followed
+    conventions: tuple[str, ...] = ()  # those that most of the training file followed
     comma_separated: bool = False
 
     def __getitem__(self, name: str) -> Column:
@@ -116,18 +117,18 @@ class Schema:
         """Type these columns of `rows`. Other columns, and their order, do not matter."""
         cells = pick_columns(rows, self.names)
         readings = {c.name: c.readings(cells[c.name]) for c in self.columns if c.kind != "category"}
-        comma_separated = getattr(rows, "attrs", {}).get("separator") == ","
-        habits = find_habits(readings.values(), comma_separated and not self.comma_separated)
+        comma_separated = Source.of(rows).separator == ","
+        usual = usual_conventions(readings.values(), comma_separated and not self.comma_separated)
         ordered = None if day_first is None else "day" if day_first else "month"
 
-        typed = Typed({}, habits=habits)
+        typed = Typed({}, usual_conventions=usual)
         for column in self.columns:
             if column.kind == "category":
                 typed.values[column.name] = map_cells(cells[column.name], column.code)
                 continue
             found = readings.pop(column.name)
             told = ordered if column.kind == "date" else decimal
-            convention = told or self._convention(column, found, habits)
+            convention = told or self._convention(column, found, usual)
             if convention is None and (position := found.first_in_doubt()) is not None:
                 raise InputError(
                     f"Column '{column.name}' has '{list(cells[column.name])[position]}' in data "
@@ -143,17 +144,17 @@ class Schema:
                 typed.unreadable[column.name] = int(count)
         return typed
 
-    def _convention(self, column: Column, found: Readings, habits: set[str]) -> str | None:
+    def _convention(self, column: Column, found: Readings, usual: set[str]) -> str | None:
         """Training's convention stands, unless these rows show that they were saved another way."""
         own = _majority(found.proofs)
-        habit = next((habit for habit in habits if habit in found.values), None)
+        common = next((common for common in usual if common in found.values), None)
         if column.convention is None:
-            return own or habit or found.customary
-        saved_otherwise = habit is not None and habit not in self.habits
-        return habit if saved_otherwise and own != column.convention else column.convention
+            return own or common or found.customary
+        saved_otherwise = common is not None and common not in self.conventions
+        return common if saved_otherwise and own != column.convention else column.convention
 
 
-def find_habits(columns: Iterable[Readings], comma_separated: bool) -> set[str]:
+def usual_conventions(columns: Iterable[Readings], comma_separated: bool) -> set[str]:
     """The decimal mark and date order that most of a table's telling cells have."""
     marks: Counter[str] = Counter()
     orders: Counter[str] = Counter()
@@ -161,7 +162,7 @@ def find_habits(columns: Iterable[Readings], comma_separated: bool) -> set[str]:
         if found.proofs:
             (marks if "." in found.values else orders).update(found.proofs)
     mark = _majority(marks) or ("." if comma_separated else None)
-    return {habit for habit in (mark, _majority(orders)) if habit}
+    return {common for common in (mark, _majority(orders)) if common}
 
 
 def _majority(proofs: Counter[str]) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bakeoff.errors import InputError, listed, suggestion
+from bakeoff.core.errors import InputError, listed, suggestion
 from bakeoff.parameters import Data
 from bakeoff.tables.cells import Cells, distinct, map_cells
 from bakeoff.tables.words import BLANKS, NO_VALUE, as_text, match_column, meaning, name_words

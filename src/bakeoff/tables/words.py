@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bakeoff.errors import InputError, listed, suggestion
+from bakeoff.core.errors import InputError, listed, suggestion
 
 # Missing in any column. "NA" and "None" are not here: they are a region and a category.
 BLANKS = frozenset(

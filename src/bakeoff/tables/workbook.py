@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from bakeoff.errors import InputError, listed
+from bakeoff.core.errors import InputError, listed
 from bakeoff.tables.header import TOP_ROWS, find_header
 from bakeoff.tables.limits import check_size
+from bakeoff.tables.source import Source
 from bakeoff.tables.words import as_text, fold, name_key
 
 
@@ -58,7 +59,8 @@ def read_workbook(
     position = find_header(grid[:TOP_ROWS], header_row)
     table = pd.DataFrame(grid[position + 1 :], columns=grid[position], dtype=object)
     if len(grids) > 1:
-        table.attrs["notes"] = [f"Of the workbook's {len(grids)} sheets, '{best[0]}' was read."]
+        note = f"Of the workbook's {len(grids)} sheets, '{best[0]}' was read."
+        Source(notes=(note,)).attach(table)
     return table
 
 

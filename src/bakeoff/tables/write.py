@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from bakeoff.errors import InputError
-from bakeoff.files import replacing
+from bakeoff.core.errors import InputError
+from bakeoff.core.files import replacing
 
 EXCEL_ROWS = 1_048_575
 _FORMULA = r"\s*[=+\-@]|[\t\r]"

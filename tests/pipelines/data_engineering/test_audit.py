@@ -102,9 +102,9 @@ def test_a_repeating_key_is_the_group_in_every_split(time):
         PatientId=rng.integers(1500, size=ROWS) + 7000, day=rng.integers(99, size=ROWS)
     )
     run = small_run(table, data={"time": time}, selection={"effort": "standard"})
-    groups, times = run.development.strata.groups, run.development.strata.times
+    groups, times = run.development.rows.groups, run.development.rows.times
     assert run.findings.group == "PatientId"
-    assert not set(groups) & set(run.test.strata.groups)
+    assert not set(groups) & set(run.test.rows.groups)
     for train, test in (*run.plan.outer, *(fold for folds in run.plan.inner for fold in folds)):
         assert not set(groups[train]) & set(groups[test])
         assert time is None or times[train].max() < times[test].min()
@@ -122,7 +122,7 @@ def test_duplicates_stay_on_one_side_unless_they_are_chance():
         == ROWS
     )
     coarse = table[["default", "purpose", "term_months"]].assign(band=rng.integers(3, size=ROWS))
-    assert small_run(coarse, data={"id": None}).development.strata.groups is None
+    assert small_run(coarse, data={"id": None}).development.rows.groups is None
 
 
 def test_a_clients_holdout_that_parts_duplicates_is_reported():

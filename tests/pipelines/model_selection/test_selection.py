@@ -101,7 +101,7 @@ def test_the_shipped_model_is_calibrated_even_under_class_weights(family):
 def test_a_large_table_is_compared_on_a_sample_and_fitted_on_all(monkeypatch):
     monkeypatch.setattr("bakeoff.models.spline.SUMMARY_ROWS", 3000)
     run = small_run(loans(12_000)[0], selection={"max_rows": 500})
-    assert run.development.y[run.shortlist.rows].sum() == pytest.approx(1000, rel=0.1)
+    assert run.development.y[run.shortlist.held_out].sum() == pytest.approx(1000, rel=0.1)
     assert run.shortlist.winner.fitted.encoder.counts.sum() == 2 * 9600
     assert run.tested[0].agreement.p_value > 0.01
 

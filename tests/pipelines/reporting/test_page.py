@@ -7,9 +7,9 @@ from matplotlib import image
 from playwright.sync_api import sync_playwright
 
 from bakeoff.demo import loans
-from bakeoff.economics import Policy
 from bakeoff.parameters import Compute, Economics
 from bakeoff.pipelines.reporting import nodes
+from bakeoff.policy.policy import Policy
 from support import MONEY, small_run
 
 SCRIPT = "</script><img src=x onerror=alert(1)>"
@@ -86,7 +86,7 @@ def test_the_page_and_python_agree_on_other_amounts(report, page):
         return float(page.get_attribute(f"#what-if-{name}", "data-value"))
 
     run = report[0]
-    risk, y = run.shortlist.winner.risk, run.development.y[run.shortlist.rows]
+    risk, y = run.shortlist.winner.risk, run.development.y[run.shortlist.held_out]
     as_shipped = run.summary["policy"]["out_of_fold"]["profit_per_1000"]["value"]
     assert shown("profit") == pytest.approx(as_shipped)
     for amounts in ((5000, 0.4, 300, 100), (9000, 1, 0, 50)):

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import logit
 
-from bakeoff.errors import InputError
-from bakeoff.handoffs import Incumbent
+from bakeoff.core.errors import InputError
 from bakeoff.models.calibration import fit_calibration
+from bakeoff.pipelines.handoffs import Incumbent
 from bakeoff.stats.metrics import roc_auc
 
 

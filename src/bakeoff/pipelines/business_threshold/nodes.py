@@ -5,23 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from bakeoff.economics import Policy
-from bakeoff.handoffs import Decision, Development, Shortlist
 from bakeoff.parameters import Economics
-from bakeoff.pipelines.business_threshold import study
+from bakeoff.pipelines.business_threshold import robustness
 from bakeoff.pipelines.business_threshold.incumbent import fit_incumbent
-from bakeoff.pipelines.business_threshold.sweep import Book, choose_policy, sweep
+from bakeoff.pipelines.business_threshold.sweep import OutOfFold, choose_policy, sweep
+from bakeoff.pipelines.handoffs import Decision, Development, PolicyFacts, Shortlist
+from bakeoff.policy.policy import Policy
 
 logger = logging.getLogger(__name__)
 
 
 def set_policy(shortlist: Shortlist, development: Development, economics: Economics) -> Decision:
     """A policy for each finalist and the incumbent, and a study of the champion's."""
-    rows = shortlist.rows
+    rows = shortlist.held_out
     risks = {name: finalist.risk for name, finalist in shortlist.finalists.items()}
     incumbent = None
     if development.incumbent:
-        values = development.beside[development.incumbent]
+        values = development.extra_columns[development.incumbent]
         incumbent = fit_incumbent(development.incumbent, values, development.y)
         risks["incumbent"] = incumbent.risk(values[rows])
     if not economics.given:
@@ -29,32 +29,32 @@ def set_policy(shortlist: Shortlist, development: Development, economics: Econom
         return Decision(incumbent=incumbent)
 
     at_break_even = Policy.at_break_even(economics)
-    held_out = development.strata.take(rows)
-    amounts = at_break_even.amounts(development.beside).take(rows)
+    held_out = development.rows.take(rows)
+    amounts = at_break_even.amounts(development.extra_columns).take(rows)
     batch = economics.batch_size or development.sealed_rows
-    book = Book(risks[shortlist.champion], held_out.y, held_out.groups, amounts, batch)
+    out_of_fold = OutOfFold(risks[shortlist.champion], held_out.y, held_out.groups, amounts, batch)
     policies = {
         name: at_break_even
         if name == "baseline"
-        else choose_policy(replace(book, risk=risk), at_break_even)
+        else choose_policy(replace(out_of_fold, risk=risk), at_break_even)
         for name, risk in risks.items()
     }
 
     policy = policies[shortlist.champion]
-    swept = sweep(book, policy).drop(columns="lead")
-    facts = {
-        "break_even": at_break_even.threshold,
-        "threshold": policy.threshold,
-        "amounts": policy.terms,
-        "typical_amounts": {name: float(np.mean(a)) for name, a in vars(amounts).items()},
-        "currency": policy.currency,
-        "capacity": policy.capacity,
-        "out_of_fold": study.describe_policy(book, policy, swept),
-    }
+    swept = sweep(out_of_fold, policy).drop(columns="lead")
+    facts = PolicyFacts(
+        break_even=at_break_even.threshold,
+        threshold=policy.threshold,
+        amounts=policy.terms,
+        typical_amounts={name: float(np.mean(a)) for name, a in vars(amounts).items()},
+        currency=policy.currency,
+        capacity=policy.capacity,
+        out_of_fold=robustness.describe_policy(out_of_fold, policy, swept),
+    )
     tables = {
         "profit_by_threshold": swept,
-        "sensitivity": study.sensitivity(book, policy),
-        "risk_bands": study.risk_bands(book, policy),
+        "sensitivity": robustness.sensitivity(out_of_fold, policy),
+        "risk_bands": robustness.risk_bands(out_of_fold, policy),
     }
     if policy.threshold is None:
         logger.info("Threshold: each row's own break-even")

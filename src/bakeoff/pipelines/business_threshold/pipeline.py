@@ -1,11 +1,19 @@
-from kedro.pipeline import Pipeline
+from kedro.pipeline import Node, Pipeline
 
 from bakeoff.pipelines.business_threshold import nodes
-from bakeoff.pipelines.stage import stage
 
 
 def create_pipeline() -> Pipeline:
-    return stage(
-        "business_threshold",
-        (nodes.set_policy, ["shortlist", "development_rows", "params:economics"], "decision"),
-    )
+    steps = [
+        Node(
+            nodes.set_policy,
+            inputs={
+                "shortlist": "shortlist",
+                "development": "development_rows",
+                "economics": "params:economics",
+            },
+            outputs="decision",
+            name="set_policy",
+        ),
+    ]
+    return Pipeline(steps, namespace="business_threshold", prefix_datasets_with_namespace=False)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bakeoff.economics import Amounts, Policy
+from bakeoff.policy.amounts import Amounts
+from bakeoff.policy.policy import Policy
 from bakeoff.stats.intervals import Estimate, mean_estimate
 
 # Standard errors by which the best threshold must win. It is the best of many, hence more than 2.
@@ -13,7 +14,7 @@ EVIDENCE = 3.0
 
 
 @dataclass(frozen=True)
-class Book:
+class OutOfFold:
     """Out-of-fold rows, on which policies are priced."""
 
     risk: np.ndarray
@@ -30,18 +31,18 @@ class Book:
         return mean_estimate(1000 * (act * self.amounts.gain(self.y)), self.groups)
 
 
-def sweep(book: Book, policy: Policy) -> pd.DataFrame:
+def sweep(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
     """A row per threshold: `acted_share`, `profit_per_1000` with its interval, and `lead`.
 
     `lead` is the profit over `policy`'s own, in standard errors of that difference.
     """
-    centre = policy.threshold or float(book.risk.mean())
+    centre = policy.threshold or float(out_of_fold.risk.mean())
     thresholds = np.union1d(np.arange(101) / 100, centre * 2 ** (np.arange(-16, 17) / 8))
-    own = book.act(policy).astype(int)
+    own = out_of_fold.act(policy).astype(int)
     records = []
     for threshold in thresholds[thresholds <= 1].tolist():
-        act = book.act(replace(policy, threshold=threshold))
-        profit, lead = book.profit(act), book.profit(act - own)
+        act = out_of_fold.act(replace(policy, threshold=threshold))
+        profit, lead = out_of_fold.profit(act), out_of_fold.profit(act - own)
         # On a handful of rows that all went one way, the standard error itself is noise.
         enough = lead.error > 0 and np.count_nonzero(act - own) >= 30
         records.append((threshold, act.mean(), *profit, lead.value / lead.error if enough else 0))
@@ -49,16 +50,21 @@ def sweep(book: Book, policy: Policy) -> pd.DataFrame:
     return pd.DataFrame(records, columns=columns)
 
 
-def choose_policy(book: Book, at_break_even: Policy) -> Policy:
+def choose_policy(out_of_fold: OutOfFold, at_break_even: Policy) -> Policy:
     """Break-even, unless the best threshold beats it by more than noise, counted both ways."""
     if at_break_even.threshold is None:
         return at_break_even
-    table = sweep(book, at_break_even)
+    table = sweep(out_of_fold, at_break_even)
     best = table.loc[table["profit_per_1000"].idxmax()]
     rival = replace(at_break_even, threshold=float(best["threshold"]))
     # The noise is also taken from the risks themselves: a run of rows with no event shows none.
-    changed = book.act(rival) != book.act(at_break_even)
-    swing = book.amounts.gain(np.ones(1)) - book.amounts.gain(np.zeros(1))
-    noise = swing[0] * np.sqrt(np.sum(changed * book.risk * (1 - book.risk))) * 1000 / len(book.y)
-    lead = best["profit_per_1000"] - book.profit(book.act(at_break_even)).value
+    changed = out_of_fold.act(rival) != out_of_fold.act(at_break_even)
+    swing = out_of_fold.amounts.gain(np.ones(1)) - out_of_fold.amounts.gain(np.zeros(1))
+    noise = (
+        swing[0]
+        * np.sqrt(np.sum(changed * out_of_fold.risk * (1 - out_of_fold.risk)))
+        * 1000
+        / len(out_of_fold.y)
+    )
+    lead = best["profit_per_1000"] - out_of_fold.profit(out_of_fold.act(at_break_even)).value
     return rival if best["lead"] > EVIDENCE and lead > EVIDENCE * noise else at_break_even

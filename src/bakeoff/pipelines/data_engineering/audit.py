@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from bakeoff.core.rows import Rows
+from bakeoff.features.feature import plan_features
 from bakeoff.pipelines.data_engineering.leaks import Probe, find_leaks, sample_rows
 from bakeoff.pipelines.data_engineering.roles import Roles, Ruling
-from bakeoff.splits import Strata
-from bakeoff.tables.features import plan_features
 from bakeoff.tables.schema import Schema
 
 AUDIT_ROWS = 20_000
@@ -17,18 +17,18 @@ SMALL_EVENTS = 100
 
 
 def audit_columns(
-    schema: Schema, values: dict[str, np.ndarray], strata: Strata, roles: Roles
+    schema: Schema, values: dict[str, np.ndarray], rows: Rows, roles: Roles
 ) -> pd.DataFrame:
     """A row per column, from development rows.
 
     Columns: `column`, `type`, `decision`, `reason`, `auc_alone`, `strong`, `missing` (a share).
     """
     candidates = [column for column in schema.columns if column.name not in roles.out]
-    rows = sample_rows(strata.y, AUDIT_ROWS)
-    sample = {column.name: values[column.name][rows] for column in candidates}
-    audited = strata.take(rows)
+    sampled = sample_rows(rows.y, AUDIT_ROWS)
+    sample = {column.name: values[column.name][sampled] for column in candidates}
+    audited = rows.take(sampled)
     probes = [
-        Probe(feature, feature.values(sample), audited.y, audited.groups)
+        Probe(feature, feature.values(sample), audited)
         for feature in plan_features(candidates, values)
     ]
     leaks = find_leaks(probes, roles.kept)

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bakeoff.models.encoding import cross_fitted_rates, level_of
+from bakeoff.core.rows import Rows
+from bakeoff.features.encoding import cross_fitted_rates, level_of
+from bakeoff.features.feature import Feature
 from bakeoff.stats.metrics import roc_auc
-from bakeoff.tables.features import Feature
 
 GIVES_AWAY = 0.985  # an AUC that honest columns do not reach
 SUSPECT, FAR_AHEAD = 0.89, 0.10
@@ -25,8 +26,11 @@ class Probe:
 
     feature: Feature
     values: np.ndarray
-    y: np.ndarray
-    groups: np.ndarray | None
+    rows: Rows
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.rows.y
 
     def bands(self, count: int) -> np.ndarray:
         """A small whole number per row: its category, its value, or its band of values."""
@@ -46,12 +50,11 @@ class Probe:
     @cached_property
     def auc(self) -> float:
         """What it reaches alone: as an order, or by the event rates of its bands."""
-        banded = roc_auc(self.y, cross_fitted_rates(self.bands(20), self.y, self.groups))
+        banded = roc_auc(self.y, cross_fitted_rates(self.bands(20), self.rows))
         return max(banded, 0.5 if self.feature.labels else _either_way(self.y, self.filled))
 
     def take(self, rows: np.ndarray) -> "Probe":
-        groups = None if self.groups is None else self.groups[rows]
-        return Probe(self.feature, self.values[rows], self.y[rows], groups)
+        return Probe(self.feature, self.values[rows], self.rows.take(rows))
 
 
 def sample_rows(y: np.ndarray, most: int) -> np.ndarray:
@@ -179,7 +182,7 @@ def _pair_auc(one: Probe, other: Probe, scales: list[np.ndarray]) -> float:
     y = one.y
     first, second = one.bands(10), other.bands(10)
     cell = np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
-    aucs = [roc_auc(y, cross_fitted_rates(cell, y, one.groups))]
+    aucs = [roc_auc(y, cross_fitted_rates(cell, one.rows))]
     if not one.feature.labels and not other.feature.labels:
         for pair in scales:
             centred = pair - pair.mean(axis=0)

@@ -6,20 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bakeoff.economics import Policy
-from bakeoff.engine.cache import digest
-from bakeoff.errors import InputError, listed
-from bakeoff.handoffs import Development, Findings, SealedRows
+from bakeoff.core.digests import digest, hash_rows
+from bakeoff.core.errors import InputError, listed
+from bakeoff.core.rows import Rows
+from bakeoff.features.feature import plan_features
+from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.parameters import Data, Economics, Report, Split
 from bakeoff.pipelines.data_engineering.audit import audit_columns, sample_warnings
-from bakeoff.pipelines.data_engineering.roles import Roles, assign_roles
+from bakeoff.pipelines.data_engineering.roles import ROW_COUNTER, Roles, assign_roles
 from bakeoff.pipelines.data_engineering.sealing import seal
-from bakeoff.splits import Strata
-from bakeoff.tables.features import plan_features
+from bakeoff.pipelines.handoffs import Counts, Development, Findings, SealedRows
+from bakeoff.policy.policy import Policy
+from bakeoff.shipped.ledger import RowSet
 from bakeoff.tables.header import tidy
 from bakeoff.tables.inference import infer_schema
-from bakeoff.tables.layout import Layout, hash_rows
 from bakeoff.tables.schema import Schema
+from bakeoff.tables.source import Source
 from bakeoff.tables.target import Target, find_target
 from bakeoff.tables.words import find_column
 
@@ -47,11 +49,12 @@ class Unaudited:
     schema: Schema
     values: dict[str, np.ndarray]
     target: Target
-    strata: Strata
+    rows: Rows
     roles: Roles
     keys: pd.DataFrame  # the id and group columns
     coarse: bool
     sealed_rows: int
+    data_checksum: str
 
 
 def type_columns(raw: pd.DataFrame, data: Data) -> TypedTable:
@@ -61,7 +64,7 @@ def type_columns(raw: pd.DataFrame, data: Data) -> TypedTable:
     outcome = target.read(table[target.name])
     positions = np.flatnonzero(~np.isnan(outcome))
     cells = table.drop(columns=target.name)
-    notes = list(table.attrs["notes"])
+    notes = list(Source.of(table).notes)
     if left_out := len(table) - len(positions):
         cells = cells.iloc[positions]
         notes.append(f"{left_out:,} rows have no outcome, or one in data.ignore, and are left out.")
@@ -86,38 +89,41 @@ def seal_test_rows(
     roles = assign_roles(schema, values, table.target.name, data, split)
     _check_amounts(table, economics)
     segments = [find_column(name, schema.names, "report.segments") for name in report.segments]
-    sealed = seal(table.cells, values, table.y, roles, split)
-    train, test = sealed.fold
+    holdout = seal(table.cells, values, table.y, roles, split)
+    train, test = holdout.fold
 
     development = Unaudited(
         *_as_seen_in(train, schema, values),
         target=table.target,
-        strata=sealed.strata.take(train),
+        rows=holdout.rows.take(train),
         roles=roles,
         keys=table.cells[list({roles.id, roles.group} - {None})].iloc[train],
-        coarse=sealed.coarse,
+        coarse=holdout.coarse,
         sealed_rows=len(test),
+        data_checksum=digest(hash_rows([values[name] for name in sorted(values)]), table.y),
     )
+    identity = RowSet.of(table.positions[test], table.y[test], _content_hashes(table, roles, test))
     test_rows = SealedRows(
         table.cells.iloc[test].reset_index(drop=True),
-        sealed.strata.take(test),
+        holdout.rows.take(test),
         table.positions[test],
+        identity,
         schema.only([*roles.protected, *segments, *filter(None, [roles.incumbent])]),
         roles.protected,
         tuple(segments),
     )
-    warnings = (*sample_warnings(table.y[train], len(test)), *sealed.warnings)
+    warnings = (*sample_warnings(table.y[train], len(test)), *holdout.warnings)
     findings = Findings(
-        checksum=digest(hash_rows([values[name] for name in sorted(values)]), table.y),
+        test_rows=identity,
         target=table.target,
-        development_rows=len(train),
+        rows=Counts(len(train), len(test)),
         without_outcome=table.without_outcome,
-        development_events=int(table.y[train].sum()),
-        duplicates=sealed.duplicates,
-        split=sealed.kind,
+        events=Counts(int(table.y[train].sum()), int(table.y[test].sum())),
+        duplicates=holdout.duplicates,
+        split=holdout.kind,
         group=roles.group,
         time=roles.time,
-        notes=(*table.notes, *sealed.notes, *warnings),
+        notes=(*table.notes, *holdout.notes, *warnings),
         warnings=warnings,
     )
     logger.info(
@@ -128,9 +134,9 @@ def seal_test_rows(
     return development, test_rows, findings
 
 
-def audit_table(rows: Unaudited) -> pd.DataFrame:
+def audit_table(unaudited: Unaudited) -> pd.DataFrame:
     """Decide on every column, with the outcomes of development rows only."""
-    audit = audit_columns(rows.schema, rows.values, rows.strata, rows.roles)
+    audit = audit_columns(unaudited.schema, unaudited.values, unaudited.rows, unaudited.roles)
     dropped = audit[audit["decision"] != "used"]
     if len(dropped) == len(audit):
         reasons = ", ".join(
@@ -146,29 +152,48 @@ def audit_table(rows: Unaudited) -> pd.DataFrame:
     return audit
 
 
-def build_features(rows: Unaudited, audit: pd.DataFrame, economics: Economics) -> Development:
+def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economics) -> Development:
     """The development rows as a matrix of the features that the audit let through."""
-    used = rows.schema.only(audit.loc[audit["decision"] == "used", "column"])
-    amounts = [find_column(name, rows.values, key) for key, name in economics.columns.items()]
+    used = unaudited.schema.only(audit.loc[audit["decision"] == "used", "column"])
+    amounts = [find_column(name, unaudited.values, key) for key, name in economics.columns.items()]
     layout = Layout(
-        rows.schema.only([*used.names, *amounts]),
-        tuple(plan_features(used.columns, rows.values)),
-        rows.target,
-        rows.roles.id,
-        rows.roles.group,
+        unaudited.schema.only([*used.names, *amounts]),
+        tuple(plan_features(used.columns, unaudited.values)),
+        unaudited.target,
+        unaudited.roles.id,
+        unaudited.roles.group,
     )
-    incumbent = rows.roles.incumbent
+    incumbent = unaudited.roles.incumbent
     # In a coarse table, equal features do not make two rows the same row.
-    kinds = ["ids" if rows.coarse and layout.id else "rows", *(["groups"] if layout.group else [])]
+    kinds = [
+        "ids" if unaudited.coarse and layout.id else "rows",
+        *(["groups"] if layout.group else []),
+    ]
     return Development(
         layout=layout,
-        X=layout.matrix(rows.values),
-        strata=rows.strata,
-        beside={name: rows.values[name] for name in filter(None, [*amounts, incumbent])},
+        X=layout.matrix(unaudited.values),
+        rows=unaudited.rows,
+        extra_columns={
+            name: unaudited.values[name] for name in filter(None, [*amounts, incumbent])
+        },
         incumbent=incumbent,
-        fingerprints=layout.fingerprints(kinds, rows.keys, rows.values),
-        sealed_rows=rows.sealed_rows,
+        fingerprints=layout.fingerprints(kinds, unaudited.keys, unaudited.values),
+        sealed_rows=unaudited.sealed_rows,
+        data_checksum=unaudited.data_checksum,
     )
+
+
+def _content_hashes(table: TypedTable, roles: Roles, positions: np.ndarray) -> np.ndarray:
+    """A number for each of those rows that stays the same when other rows come and go."""
+    columns = [table.y[positions]]
+    for column in sorted(table.schema.columns, key=lambda column: column.name):
+        if roles.out.get(column.name) == ROW_COUNTER:
+            continue
+        if column.kind == "category":
+            columns.append(hash_keys(table.cells[column.name].iloc[positions]))
+        else:
+            columns.append(table.values[column.name][positions])
+    return hash_rows(columns)
 
 
 def _check_amounts(table: TypedTable, economics: Economics) -> None:

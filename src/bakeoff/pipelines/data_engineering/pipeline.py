@@ -1,18 +1,43 @@
-from kedro.pipeline import Pipeline
+from kedro.pipeline import Node, Pipeline
 
 from bakeoff.pipelines.data_engineering import nodes
-from bakeoff.pipelines.stage import stage
 
 
 def create_pipeline() -> Pipeline:
-    return stage(
-        "data_engineering",
-        (nodes.type_columns, ["raw_table", "params:data"], "typed_table"),
-        (
-            nodes.seal_test_rows,
-            ["typed_table", "params:data", "params:split", "params:economics", "params:report"],
-            ["unaudited_rows", "test_rows", "findings"],
+    steps = [
+        Node(
+            nodes.type_columns,
+            inputs={"raw": "raw_table", "data": "params:data"},
+            outputs="typed_table",
+            name="type_columns",
         ),
-        (nodes.audit_table, "unaudited_rows", "audit"),
-        (nodes.build_features, ["unaudited_rows", "audit", "params:economics"], "development_rows"),
-    )
+        Node(
+            nodes.seal_test_rows,
+            inputs={
+                "table": "typed_table",
+                "data": "params:data",
+                "split": "params:split",
+                "economics": "params:economics",
+                "report": "params:report",
+            },
+            outputs=["unaudited_rows", "test_rows", "findings"],
+            name="seal_test_rows",
+        ),
+        Node(
+            nodes.audit_table,
+            inputs={"unaudited": "unaudited_rows"},
+            outputs="audit",
+            name="audit_table",
+        ),
+        Node(
+            nodes.build_features,
+            inputs={
+                "unaudited": "unaudited_rows",
+                "audit": "audit",
+                "economics": "params:economics",
+            },
+            outputs="development_rows",
+            name="build_features",
+        ),
+    ]
+    return Pipeline(steps, namespace="data_engineering", prefix_datasets_with_namespace=False)

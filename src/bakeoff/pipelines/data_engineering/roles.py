@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bakeoff.errors import InputError
+from bakeoff.core.errors import InputError
+from bakeoff.features.feature import is_constant
 from bakeoff.parameters import Data, Split
-from bakeoff.tables.features import is_constant
 from bakeoff.tables.schema import Column, Schema
 from bakeoff.tables.words import find_column, name_key, name_words
 
@@ -36,6 +36,9 @@ class Ruling(NamedTuple):
 
     decision: str
     reason: str
+
+
+ROW_COUNTER = Ruling("identifier", "A row counter.")
 
 
 @dataclass(frozen=True)
@@ -168,7 +171,7 @@ def _identifying_number(column: Column, filled: np.ndarray, unique: int) -> Ruli
     in_order = (steps > 0).all() or (steps < 0).all()
     span = filled.max() - filled.min() + 1
     if unique == len(filled) and span <= (3 if in_order else 1.5) * unique:
-        return Ruling("identifier", "A row counter.")
+        return ROW_COUNTER
     named = _KEY_WORD.search(name_words(column.name)) or _ENTITY_KEY.search(name_key(column.name))
     digits = {len(str(int(end))) for end in (filled.min(), filled.max())}
     if named or (unique == len(filled) and len(digits) == 1 and digits.pop() >= 8):

@@ -7,21 +7,22 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from bakeoff.errors import InputError, listed
+from bakeoff.core.digests import hash_rows
+from bakeoff.core.errors import InputError, listed
+from bakeoff.core.rows import Rows
+from bakeoff.core.splits import Fold, has_both_classes, hold_out
 from bakeoff.parameters import Split
 from bakeoff.pipelines.data_engineering.roles import Roles
-from bakeoff.splits import Fold, Strata, hold_out
 from bakeoff.tables.cells import distinct, map_cells
-from bakeoff.tables.layout import hash_rows
 from bakeoff.tables.words import as_text, meaning
 
 MIN_CLASS_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Seal:
+class Holdout:
     fold: Fold
-    strata: Strata
+    rows: Rows
     kind: str
     duplicates: int
     coarse: bool  # so few, coarse columns that identical rows are chance
@@ -31,7 +32,7 @@ class Seal:
 
 def seal(
     cells: pd.DataFrame, values: dict[str, np.ndarray], y: np.ndarray, roles: Roles, split: Split
-) -> Seal:
+) -> Holdout:
     """Split the rows. Outcomes are used only to give both sides their share of events."""
     events, others = int(y.sum()), int((1 - y).sum())
     if min(events, others) < MIN_CLASS_ROWS:
@@ -57,35 +58,32 @@ def seal(
     keys = [twins] if duplicates and not coarse else []
     if roles.group:
         keys.append(pd.factorize(values[roles.group])[0])
-    strata = Strata(y, _join(keys) if keys else None, _times(values, roles.time))
+    rows = Rows(y, _join(keys) if keys else None, _times(values, roles.time))
 
     if roles.test_column:
         kind, fold = "client", _client_holdout(cells[roles.test_column], split)
-        if strata.groups is not None and (
-            shared := np.isin(strata.groups[fold.test], strata.groups[fold.train]).sum()
+        if rows.groups is not None and (
+            shared := np.isin(rows.groups[fold.test], rows.groups[fold.train]).sum()
         ):
             warnings.append(
                 f"The client's own holdout has {shared:,} test rows whose group or exact duplicate "
                 "is among the development rows, which can flatter the test figures."
             )
-        if (
-            strata.times is not None
-            and strata.times[fold.test].min() < strata.times[fold.train].max()
-        ):
+        if rows.times is not None and rows.times[fold.test].min() < rows.times[fold.train].max():
             warnings.append(
                 "The client's own holdout is not wholly later than the development rows."
             )
     else:
         kind = "time" if roles.time else "group" if roles.group else "random"
-        fold = hold_out(strata, split.test_size, seed=split.seed, stratify=split.stratify)
+        fold = hold_out(rows, split.test_size, seed=split.seed, stratify=split.stratify)
         if purged := len(y) - len(fold.train) - len(fold.test):
             notes.append(
                 f"{purged:,} rows are left out, so that no group or duplicate is on both sides of "
                 "the cut in time."
             )
-    if not strata.has_both_classes(fold):
+    if not has_both_classes(rows, fold):
         _refuse(y, fold, roles)
-    return Seal(fold, strata, kind, duplicates, coarse, notes, warnings)
+    return Holdout(fold, rows, kind, duplicates, coarse, notes, warnings)
 
 
 def _find_duplicates(features: list[np.ndarray]) -> tuple[np.ndarray, int, bool]:

@@ -1,92 +1,81 @@
 """Method checks: each has a stable code and is `passed`, `failed` or `not applicable`."""
 
-from typing import NamedTuple
-
 import numpy as np
-import pandas as pd
 
-from bakeoff.handoffs import Findings, Results, Shortlist
+from bakeoff.core.rows import Rows
+from bakeoff.pipelines.handoffs import Check, Results, Shortlist
 from bakeoff.stats.intervals import Estimate, Z
 from bakeoff.stats.metrics import metric_title
 
 MIN_DEVELOPMENT_EVENTS, MIN_TEST_EVENTS = 100, 25
 SATURATED = 0.001
+STATUS = {True: "passed", False: "failed", None: "not applicable"}
 
 
-class Check(NamedTuple):
-    code: str
-    title: str
-    passed: bool | None
-    detail: str
+def _check(title: str, passed: bool | None, detail: str) -> Check:
+    return Check(title, STATUS[passed], detail)
 
 
-def test_figure(board: pd.DataFrame, results: Results, name: str) -> Estimate:
-    metric = board["metric"].iloc[0]
-    return results.figures[name, "profit_per_1000" if metric == "profit" else metric]
+def _on_test(shortlist: Shortlist, results: Results, name: str) -> Estimate:
+    """The measure that the candidates were compared by."""
+    metric = shortlist.leaderboard.loc[name, "metric"]
+    return results.estimates[name, "profit_per_1000" if metric == "profit" else metric]
 
 
-def agrees_with_cv(board: pd.DataFrame, results: Results, name: str) -> bool:
-    """Whether the test figure lies within the joint noise of both figures."""
-    cv, test = board.set_index("candidate").loc[name], test_figure(board, results, name)
+def agrees_with_cv(shortlist: Shortlist, results: Results, name: str) -> bool:
+    """Whether the test and cross-validation lie within their joint noise."""
+    cv, test = shortlist.leaderboard.loc[name], _on_test(shortlist, results, name)
     return bool(abs(test.value - cv["mean"]) <= Z * np.hypot(test.error, cv["error"]) + 1e-9)
 
 
-def run_checks(
-    shortlist: Shortlist,
-    board: pd.DataFrame,
-    results: Results,
-    findings: Findings,
-    held_out: np.ndarray,
-) -> pd.DataFrame:
-    """`held_out` is the outcomes behind the out-of-fold risks."""
-    development = min(
-        findings.development_events, findings.development_rows - findings.development_events
-    )
+def run_checks(shortlist: Shortlist, results: Results, development: Rows) -> dict[str, Check]:
+    of_the_run = {
+        "test_once": _opened_once(results),
+        "beats_baseline": _beats_baseline(shortlist, results),
+        "enough_events": _enough_events(development.rarer_outcome_count, results),
+    }
+    of_the_model = {
+        "test_agrees": _agrees(shortlist, results),
+        "calibrated": _calibrated(results),
+        "unsaturated": _unsaturated(shortlist, development.y[shortlist.held_out]),
+        "inside_grid": _inside_grid(shortlist),
+    }
+    if not shortlist.has_model:
+        of_the_model = {
+            code: _check(check.title, None, "No model is shipped.")
+            for code, check in of_the_model.items()
+        }
+    return of_the_run | of_the_model
+
+
+def _enough_events(development: int, results: Results) -> Check:
     test = min(results.events, results.rows - results.events)
-    checks = [
-        _opened_once(results),
-        _beats_baseline(shortlist, results),
-        Check(
-            "enough_events",
-            "Enough events",
-            development >= MIN_DEVELOPMENT_EVENTS and test >= MIN_TEST_EVENTS,
-            f"The rarer outcome occurs {development:,} times in development and {test:,} in the "
-            f"test; {MIN_DEVELOPMENT_EVENTS} and {MIN_TEST_EVENTS} are the least for firm figures.",
-        ),
-    ]
-    for check in (
-        _agrees(shortlist, board, results),
-        _calibrated(results),
-        _unsaturated(shortlist, held_out),
-        _inside_grid(shortlist),
-    ):
-        checks.append(
-            check
-            if shortlist.has_model
-            else check._replace(passed=None, detail="No model is shipped.")
-        )
-    status = {True: "passed", False: "failed", None: "not applicable"}
-    return pd.DataFrame(
-        [(c.code, c.title, status[c.passed], c.detail) for c in checks],
-        columns=["code", "title", "status", "detail"],
+    return _check(
+        "Enough events",
+        development >= MIN_DEVELOPMENT_EVENTS and test >= MIN_TEST_EVENTS,
+        f"The rarer outcome occurs {development:,} times in development and {test:,} in the "
+        f"test; {MIN_DEVELOPMENT_EVENTS} and {MIN_TEST_EVENTS} are the least for firm figures.",
     )
 
 
 def _opened_once(results: Results) -> Check:
-    once = max(results.champions_seen, results.policies_seen) == 1
-    champions = f"{results.champions_seen} champion{'s' * (results.champions_seen != 1)}"
-    policies = f"{results.policies_seen} polic{'y' if results.policies_seen == 1 else 'ies'}"
+    once = max(results.met) == 1
+    champions = f"{results.met.champions} champion{'s' * (results.met.champions != 1)}"
+    policies = f"{results.met.policies} polic{'y' if results.met.policies == 1 else 'ies'}"
     detail = (
         "No other champion or policy has met these test rows."
         if once
         else f"These test rows have met {champions} and {policies}; choosing among them by test "
         "figures would flatter the winner."
     )
-    return Check("test_once", "Test opened once", once, detail)
+    if once and not results.ledger_is_whole:
+        detail = "The test ledger was lost and rebuilt, so earlier looks may be missing from it."
+        return _check("Test opened once", None, detail)
+    return _check("Test opened once", once, detail)
 
 
 def _beats_baseline(shortlist: Shortlist, results: Results) -> Check:
-    confirmed = shortlist.has_model and results.figures[shortlist.champion, "roc_auc"].low > 0.5
+    confirmed = shortlist.has_model and results.estimates[shortlist.champion, "roc_auc"].low > 0.5
     detail = (
         "It does in cross-validation, and the test confirms it."
         if confirmed
@@ -94,20 +83,20 @@ def _beats_baseline(shortlist: Shortlist, results: Results) -> Check:
         if shortlist.has_model
         else "No candidate clearly does in cross-validation."
     )
-    return Check("beats_baseline", "Beats the baseline", confirmed, detail)
+    return _check("Beats the baseline", confirmed, detail)
 
 
-def _agrees(shortlist: Shortlist, board: pd.DataFrame, results: Results) -> Check:
-    name, metric = shortlist.champion, board["metric"].iloc[0]
-    agrees = agrees_with_cv(board, results, name)
+def _agrees(shortlist: Shortlist, results: Results) -> Check:
+    name = shortlist.champion
+    metric, cv = shortlist.leaderboard.loc[name, ["metric", "mean"]]
+    agrees, test = agrees_with_cv(shortlist, results, name), _on_test(shortlist, results, name)
     number = ",.0f" if metric == "profit" else ".3f"
-    cv = board.set_index("candidate").loc[name, "mean"]
     detail = (
-        f"The test gives {metric_title(metric)} {test_figure(board, results, name).value:{number}} "
+        f"The test gives {metric_title(metric)} {test.value:{number}} "
         f"and cross-validation {cv:{number}}: {'within' if agrees else 'further apart than'} their "
         "noise."
     )
-    return Check("test_agrees", "Test agrees with cross-validation", agrees, detail)
+    return _check("Test agrees with cross-validation", agrees, detail)
 
 
 def _calibrated(results: Results) -> Check:
@@ -118,7 +107,7 @@ def _calibrated(results: Results) -> Check:
         f"{found.observed:.1%}; band by band they differ by {100 * found.gap:.1f} points"
         f"{', more than chance explains' if off else ''}."
     )
-    return Check("calibrated", "Probabilities are calibrated", not off, detail)
+    return _check("Probabilities are calibrated", not off, detail)
 
 
 def _unsaturated(shortlist: Shortlist, y: np.ndarray) -> Check:
@@ -134,8 +123,7 @@ def _unsaturated(shortlist: Shortlist, y: np.ndarray) -> Check:
             f"{extreme.sum():,} out-of-fold risks ({extreme.mean():.0%}) are below {SATURATED:.1%} "
             f"or above {1 - SATURATED:.1%}; {wrong:,} of those proved wrong."
         )
-    return Check(
-        "unsaturated",
+    return _check(
         "Scores are not saturated",
         not unearned and bool(extreme.mean() < 0.5),
         detail,
@@ -145,10 +133,6 @@ def _unsaturated(shortlist: Shortlist, y: np.ndarray) -> Check:
 def _inside_grid(shortlist: Shortlist) -> Check:
     title, edges = "Best setting is inside its grid", shortlist.winner.grid_edges
     if edges is None:
-        return Check(
-            "inside_grid", title, None, "No setting was searched over three or more values."
-        )
+        return _check(title, None, "No setting was searched over three or more values.")
     detail = f"At an edge, where a wider grid might do better: {', '.join(edges)}."
-    return Check(
-        "inside_grid", title, not edges, detail if edges else "No chosen value is at an edge."
-    )
+    return _check(title, not edges, detail if edges else "No chosen value is at an edge.")

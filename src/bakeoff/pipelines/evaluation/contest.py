@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bakeoff.economics import Amounts
-from bakeoff.handoffs import Decision
+from bakeoff.pipelines.handoffs import Decision
+from bakeoff.policy.amounts import Amounts
 from bakeoff.stats.intervals import Draws, Estimate, wilson
 from bakeoff.stats.performance import Contestant, confusion
 
 HALF = "_at_half"
-Figures = dict[tuple[str, str], Estimate]
+Estimates = dict[tuple[str, str], Estimate]
 
 
 def line_up(
@@ -39,15 +39,15 @@ def paired_leads(
     contestants: Mapping[str, Contestant],
     y: np.ndarray,
     amounts: Amounts | None,
-) -> Figures:
-    """The champion's figure less each other contestant's.
+) -> Estimates:
+    """The champion's measure less each other contestant's.
 
     Two policies often differ on a few rows, none of them an event. Resampling cannot show the event
-    that might have been there, so a lead in money is never surer than Wilson's interval allows.
+    that might have been there, so the interval of their difference in money is widened to Wilson's.
     """
     leads = {
-        (name, figure): draws[champion, figure].minus(draw).estimate()
-        for (name, figure), draw in draws.items()
+        (name, measure): draws[champion, measure].minus(draw).estimate()
+        for (name, measure), draw in draws.items()
         if name != champion
     }
     if amounts is None:
@@ -65,14 +65,14 @@ def paired_leads(
     for name in contestants.keys() - {champion}:
         theirs = contestants[name].decisions[""]
         below, above = np.hypot(reach(ours & ~theirs), reach(theirs & ~ours)[::-1])
-        for figure, scale in (
+        for measure, scale in (
             ("profit", 1),
             ("profit_per_1000", 1000 / len(y)),
             ("total_cost", -1),
         ):
-            value, *ends = leads[name, figure]
+            value, *ends = leads[name, measure]
             ends += [value - scale * below, value + scale * above]
-            leads[name, figure] = Estimate(value, min(ends), max(ends))
+            leads[name, measure] = Estimate(value, min(ends), max(ends))
     return leads
 
 
@@ -85,6 +85,6 @@ def confusion_table(contestants: Mapping[str, Contestant], y: np.ndarray) -> pd.
     )
 
 
-def figure_table(figures: Figures) -> pd.DataFrame:
-    records = [(*key, *estimate) for key, estimate in figures.items()]
+def estimate_table(estimates: Estimates) -> pd.DataFrame:
+    records = [(*key, *estimate) for key, estimate in estimates.items()]
     return pd.DataFrame(records, columns=["model", "figure", "value", "low", "high"])

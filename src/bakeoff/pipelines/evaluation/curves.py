@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from bakeoff.handoffs import Shortlist
+from bakeoff.pipelines.handoffs import Shortlist
 from bakeoff.stats.metrics import Ranking
 from bakeoff.stats.reliability import reliability_table
 

@@ -1,41 +1,38 @@
-from kedro.pipeline import Pipeline
+from kedro.pipeline import Node, Pipeline
 
 from bakeoff.pipelines.evaluation import nodes
-from bakeoff.pipelines.stage import stage
 
 
 def create_pipeline() -> Pipeline:
-    frozen = ["shortlist", "decision", "development_rows"]
-    settings = ["params:split", "params:shipping", "params:compute"]
-    return stage(
-        "evaluation",
-        (
+    steps = [
+        Node(
+            nodes.record_look,
+            inputs={"shortlist": "shortlist", "decision": "decision", "findings": "findings"},
+            outputs="test_ledger",
+            name="record_look",
+        ),
+        Node(
             nodes.open_test_rows,
-            ["test_rows", *frozen, *settings, "model_store", "fit_cache"],
-            ["test_results", "test_predictions"],
+            inputs={
+                "test": "test_rows",
+                "shortlist": "shortlist",
+                "decision": "decision",
+                "development": "development_rows",
+                "split": "params:split",
+                "ledger": "test_ledger",
+            },
+            outputs=["test_results", "opened_rows", "test_predictions"],
+            name="open_test_rows",
         ),
-        (
-            nodes.explain_finalists,
-            ["shortlist", "test_results", "development_rows", "folds"],
-            "explanations",
-        ),
-        (
+        Node(
             nodes.check_method,
-            ["shortlist", "leaderboard", "test_results", "findings", "development_rows"],
-            ["method_checks", "test_agrees"],
+            inputs={
+                "shortlist": "shortlist",
+                "results": "test_results",
+                "development": "development_rows",
+            },
+            outputs="method_checks",
+            name="check_method",
         ),
-        (
-            nodes.ship_model,
-            [
-                "shortlist",
-                "decision",
-                "test_results",
-                "development_rows",
-                "findings",
-                "leaderboard",
-                "parameters",
-                "model_store",
-            ],
-            "release",
-        ),
-    )
+    ]
+    return Pipeline(steps, namespace="evaluation", prefix_datasets_with_namespace=False)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bakeoff.engine.fits import FoldResult
-from bakeoff.handoffs import FoldPlan
 from bakeoff.models.catalogue import Candidate
+from bakeoff.pipelines.handoffs import FoldPlan
 from bakeoff.stats.logistic import fit_non_negative
 
 PULL = 15.0  # towards equal weights, which a few hundred rows cannot improve on
@@ -15,7 +15,7 @@ MIN_WEIGHT = 0.03  # a lighter member is not worth its scoring time
 
 def blend_members(candidates: Sequence[Candidate]) -> list[Candidate]:
     """The families that add something of their own, or all where that leaves fewer than two."""
-    members = [candidate for candidate in candidates if candidate.family.blends]
+    members = [candidate for candidate in candidates if candidate.family.supports.blending]
     return members if len(members) > 1 else [c for c in candidates if c.name != "baseline"]
 
 

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import expit
 
-from bakeoff.engine.cache import digest
+from bakeoff.core.digests import digest
+from bakeoff.core.errors import InputError
 from bakeoff.engine.fits import Refit, plain_fold, refit
 from bakeoff.engine.runner import Engine, Job
-from bakeoff.errors import InputError
-from bakeoff.handoffs import Finalist, FoldPlan
 from bakeoff.models.calibration import choose_calibration
 from bakeoff.models.catalogue import Candidate
 from bakeoff.models.family import Setting
 from bakeoff.models.fitted import Fitted, Member
+from bakeoff.pipelines.handoffs import Finalist, FoldPlan
 from bakeoff.pipelines.model_selection.blend import cross_fitted_blend, fit_blend
 from bakeoff.pipelines.model_selection.trials import Entry, grid_edges
 
@@ -28,7 +28,7 @@ def finalise(
 
     rows = plan.held_out
     fold = np.concatenate([np.full(len(f.test), k) for k, f in enumerate(plan.first_repeat)])
-    held_out = engine.problem.strata.take(rows)
+    held_out = engine.problem.rows.take(rows)
     finalists = {}
     for name, members in parts.items():
         intercept, weights, raw = 0.0, np.ones(1), scores[members[0]]
@@ -62,11 +62,13 @@ def finalise(
             grid_edges=tuple(choice for choice in edges if edges[choice]) if edges else None,
             fingerprint=digest(
                 engine.problem.X,
-                engine.problem.strata.y,
+                engine.problem.rows.y,
                 [recipes[m][1] for m in used],
                 name,
                 [round(w, 6) for w in used.values()],
                 calibration.slopes.round(6),
+                # What a user's estimator does can change while its name and grid stay.
+                *(scores[m].round(6) for m in used if recipes[m][0].own),
             ),
         )
     return finalists
@@ -108,7 +110,7 @@ def _fit(
         if result.errors:
             raise InputError(
                 f"'{name}' passed cross-validation but could not be refitted "
-                f"({next(iter(result.errors.values()))}). Mend its grid, or take it out of "
+                f"({next(iter(result.errors.values()))}). Correct its settings, or take it out of "
                 "selection.candidates."
             )
     scores = {

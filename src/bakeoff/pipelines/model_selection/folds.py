@@ -2,46 +2,47 @@
 
 import numpy as np
 
-from bakeoff.errors import InputError
-from bakeoff.handoffs import FoldPlan
+from bakeoff.core.errors import InputError
+from bakeoff.core.rows import Rows
+from bakeoff.core.splits import Fold, make_folds
 from bakeoff.parameters import Selection
-from bakeoff.splits import Fold, Strata, make_folds
+from bakeoff.pipelines.handoffs import FoldPlan
 
 ONE_REPEAT_ROWS = 20_000  # from here on, a second repeat changes no verdict
 SAMPLE_EVENTS = 1000
 
 
-def plan(strata: Strata, selection: Selection, seed: int) -> FoldPlan:
-    rows = _compared_rows(strata, selection.max_rows, seed)
+def plan(rows: Rows, selection: Selection, seed: int) -> FoldPlan:
+    compared = _compared_rows(rows, selection.max_rows, seed)
     nested = selection.effort == "standard"
-    repeats = selection.repeats or (2 if nested and len(rows) <= ONE_REPEAT_ROWS else 1)
-    repeats = repeats if strata.times is None else 1
+    repeats = selection.repeats or (2 if nested and len(compared) <= ONE_REPEAT_ROWS else 1)
+    repeats = repeats if rows.times is None else 1
 
-    def cut(rows: np.ndarray, count: int, repeats: int, seed: int) -> list[Fold]:
+    def cut(among: np.ndarray, count: int, repeats: int, seed: int) -> list[Fold]:
         folds = make_folds(
-            strata.take(rows), count, repeats=repeats, seed=seed, stratify=selection.stratify
+            rows.take(among), count, repeats=repeats, seed=seed, stratify=selection.stratify
         )
-        return [Fold(rows[train], rows[test]) for train, test in folds]
+        return [Fold(among[train], among[test]) for train, test in folds]
 
-    outer = cut(rows, selection.outer_folds, repeats, seed)
+    outer = cut(compared, selection.outer_folds, repeats, seed)
     if len(outer) < 2:
         raise InputError(
             "data.time has too few distinct values to compare models on two later periods. "
             "Name a finer column, or leave data.time unset."
         )
     inner = [cut(fold.train, selection.inner_folds, 1, seed + 1) for fold in outer if nested]
-    return FoldPlan(outer, inner, repeats, len(rows))
+    return FoldPlan(outer, inner, repeats, len(compared))
 
 
-def _compared_rows(strata: Strata, most: int, seed: int) -> np.ndarray:
+def _compared_rows(rows: Rows, most: int, seed: int) -> np.ndarray:
     """All rows, or a random sample of whole groups, large enough for both outcomes."""
-    rarer = min(strata.y.sum(), (1 - strata.y).sum())
-    size = max(most, int(len(strata.y) * SAMPLE_EVENTS / rarer))
-    if size >= len(strata.y):
-        return np.arange(len(strata.y))
+    rarer = rows.rarer_outcome_count
+    size = max(most, int(len(rows.y) * SAMPLE_EVENTS / rarer))
+    if size >= len(rows.y):
+        return np.arange(len(rows.y))
     rng = np.random.default_rng(seed)
-    lot = rng.random(len(strata.y))
+    lot = rng.random(len(rows.y))
     # A few huge groups are thinned instead: the folds still keep them apart.
-    if strata.groups is not None and len(np.unique(strata.groups)) * size > 200 * len(strata.y):
-        lot = rng.random(strata.groups.max() + 1)[strata.groups]
+    if rows.groups is not None and len(np.unique(rows.groups)) * size > 200 * len(rows.y):
+        lot = rng.random(rows.groups.max() + 1)[rows.groups]
     return np.sort(np.argsort(lot, kind="stable")[:size])

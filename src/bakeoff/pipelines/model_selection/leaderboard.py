@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from bakeoff.economics import Policy
-from bakeoff.handoffs import Development, FoldPlan
 from bakeoff.parameters import Economics, Selection
+from bakeoff.pipelines.handoffs import Development, FoldPlan
 from bakeoff.pipelines.model_selection.trials import Entry, describe
+from bakeoff.policy.policy import Policy
 from bakeoff.stats.comparison import Comparison, compare, corrected_error, verdict
 from bakeoff.stats.metrics import METRICS, metric_sign, metric_title
 
@@ -31,7 +31,7 @@ def score_folds(
             record = {"candidate": name, "fold": k + 1, "setting": entry.choices[k]}
             record |= {metric: METRICS[metric].compute(y, risk) for metric in METRICS}
             if policy and economics:
-                amounts = policy.amounts(development.beside).take(rows)
+                amounts = policy.amounts(development.extra_columns).take(rows)
                 act = policy.act(risk, amounts, economics.batch_size or development.sealed_rows)
                 record["profit"] = 1000 * np.mean(act * amounts.gain(y))
             record["fit_seconds"] = result.fit_seconds
@@ -44,7 +44,7 @@ def margin_in_units(selection: Selection, development: Development, economics: E
     """For profit, the margin is a share of what perfect foresight would earn on 1,000 rows."""
     if selection.metric != "profit":
         return selection.margin
-    gain = Policy.at_break_even(economics).amounts(development.beside).gain(development.y)
+    gain = Policy.at_break_even(economics).amounts(development.extra_columns).gain(development.y)
     return selection.margin * 1000 * float(np.maximum(gain, 0).mean())
 
 

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from bakeoff.core.errors import InputError
 from bakeoff.engine.fits import Problem
 from bakeoff.engine.runner import Engine
-from bakeoff.errors import InputError
-from bakeoff.handoffs import Development, Finalist, FoldPlan, Shortlist
 from bakeoff.models.catalogue import BLEND, candidate_names, make_candidates
 from bakeoff.parameters import Compute, Economics, Selection, Split
+from bakeoff.pipelines.handoffs import Development, Finalist, FoldPlan, Shortlist
 from bakeoff.pipelines.model_selection import folds, leaderboard
 from bakeoff.pipelines.model_selection.finalists import finalise
+from bakeoff.pipelines.model_selection.own_inputs import with_named_input
 from bakeoff.pipelines.model_selection.rubric import mark_finalists
 from bakeoff.pipelines.model_selection.trials import Entry, run_candidates
 from bakeoff.stats.comparison import beyond_luck
@@ -23,7 +24,7 @@ FINALISTS = 4
 
 def plan_folds(development: Development, selection: Selection, split: Split) -> FoldPlan:
     """Make the outer and inner folds once, for every candidate."""
-    return folds.plan(development.strata, selection, split.seed)
+    return folds.plan(development.rows, selection, split.seed)
 
 
 def cross_validate(
@@ -36,11 +37,15 @@ def cross_validate(
     """Tune and score every candidate on the shared folds. `cache` is a folder, or None."""
     engine = _engine(development, plan, selection, compute, cache)
     blend = BLEND in candidate_names(selection)
-    entries = run_candidates(engine, make_candidates(selection), plan, blend=blend)
+    candidates = [with_named_input(each, development) for each in make_candidates(selection)]
+    entries = run_candidates(engine, candidates, plan, blend=blend)
     models = {name: entry for name, entry in entries.items() if name != "baseline"}
     if all(entry.failed for entry in models.values()):
         causes = " ".join(f"{name}: {entry.problems[:300]}." for name, entry in models.items())
-        raise InputError(f"No candidate could be fitted. {causes} Mend selection.grids.")
+        raise InputError(
+            f"No candidate could be fitted. {causes} Correct that in selection.grids or "
+            "selection.estimators."
+        )
     return entries
 
 
@@ -121,7 +126,9 @@ def choose_champion(
 
     logger.info("Chosen: %s", champion if champion != "baseline" else "no model beats the baseline")
     finalists = {name: fitted[name] for name in (champion, *wanted)}
-    return Shortlist(champion, best, reason, finalists, rows, ruled_out, rubric)
+    return Shortlist(
+        champion, best, reason, finalists, rows, ruled_out, rubric, board.set_index("candidate")
+    )
 
 
 def _engine(
@@ -134,7 +141,7 @@ def _engine(
     # Profit is tuned for by log loss: true probabilities serve any amounts, so none forces a refit.
     metric = "log_loss" if selection.metric == "profit" else selection.metric
     levels = development.layout.levels
-    problem = Problem(development.X, development.strata, levels, plan.outer, plan.inner, metric)
+    problem = Problem(development.X, development.rows, levels, plan.outer, plan.inner, metric)
     return Engine(problem, compute, cache)
 
 

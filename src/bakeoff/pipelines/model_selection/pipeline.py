@@ -1,24 +1,58 @@
-from kedro.pipeline import Pipeline
+from kedro.pipeline import Node, Pipeline
 
 from bakeoff.pipelines.model_selection import nodes
-from bakeoff.pipelines.stage import stage
 
 
 def create_pipeline() -> Pipeline:
-    setup = ["development_rows", "folds", "params:selection"]
-    engine = ["params:compute", "fit_cache"]
-    return stage(
-        "model_selection",
-        (nodes.plan_folds, ["development_rows", "params:selection", "params:split"], "folds"),
-        (nodes.cross_validate, [*setup, *engine], "cross_validation"),
-        (
+    steps = [
+        Node(
+            nodes.plan_folds,
+            inputs={
+                "development": "development_rows",
+                "selection": "params:selection",
+                "split": "params:split",
+            },
+            outputs="folds",
+            name="plan_folds",
+        ),
+        Node(
+            nodes.cross_validate,
+            inputs={
+                "development": "development_rows",
+                "plan": "folds",
+                "selection": "params:selection",
+                "compute": "params:compute",
+                "cache": "fit_cache",
+            },
+            outputs="cross_validation",
+            name="cross_validate",
+        ),
+        Node(
             nodes.rank_candidates,
-            ["cross_validation", *setup, "params:economics"],
-            ["fold_scores", "leaderboard"],
+            inputs={
+                "entries": "cross_validation",
+                "development": "development_rows",
+                "plan": "folds",
+                "selection": "params:selection",
+                "economics": "params:economics",
+            },
+            outputs=["fold_scores", "leaderboard"],
+            name="rank_candidates",
         ),
-        (
+        Node(
             nodes.choose_champion,
-            ["cross_validation", "fold_scores", "leaderboard", *setup, *engine],
-            "shortlist",
+            inputs={
+                "entries": "cross_validation",
+                "fold_scores": "fold_scores",
+                "board": "leaderboard",
+                "development": "development_rows",
+                "plan": "folds",
+                "selection": "params:selection",
+                "compute": "params:compute",
+                "cache": "fit_cache",
+            },
+            outputs="shortlist",
+            name="choose_champion",
         ),
-    )
+    ]
+    return Pipeline(steps, namespace="model_selection", prefix_datasets_with_namespace=False)

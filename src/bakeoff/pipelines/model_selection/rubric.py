@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from bakeoff.handoffs import Finalist
 from bakeoff.parameters import Rubric
+from bakeoff.pipelines.handoffs import Finalist
 from bakeoff.stats.metrics import accuracy, log_loss, roc_auc
 
 

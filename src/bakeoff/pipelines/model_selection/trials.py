@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bakeoff.engine.fits import FoldResult, Problem, Survey, mean_learnt, nested_fold, survey_fold
+from bakeoff.engine.fits import FoldResult, GridScores, Problem, grid_fold, mean_learnt, nested_fold
 from bakeoff.engine.runner import Engine, Job
-from bakeoff.handoffs import FoldPlan
 from bakeoff.models.catalogue import BLEND, Candidate
 from bakeoff.models.family import Setting
+from bakeoff.pipelines.handoffs import FoldPlan
 from bakeoff.pipelines.model_selection.blend import blend_folds, blend_members
 
 BLEND_COMPLEXITY = 100
@@ -61,14 +61,14 @@ def run_candidates(
 ) -> dict[str, Entry]:
     # Fold by fold, so that a worker encodes each once; slow families first, so that none runs last.
     order = sorted(candidates, key=lambda candidate: -candidate.family.complexity)
-    task = nested_fold if plan.inner else survey_fold
+    task = nested_fold if plan.inner else grid_fold
     jobs = [Job(task, candidate, (k,)) for k in range(len(plan.outer)) for candidate in order]
     results = engine.run(jobs, "Cross-validation")
 
     entries = {}
     for candidate in candidates:
         folds = results[order.index(candidate) :: len(order)]
-        folds = folds if plan.inner else _best_of_survey(folds, engine.problem)
+        folds = folds if plan.inner else _best_of_grid(folds, engine.problem)
         errors = {k: cause for fold in folds for k, cause in fold.errors.items()}
         entries[candidate.name] = Entry(
             candidate,
@@ -82,7 +82,7 @@ def run_candidates(
         if len(members) > 1:
             parts = {member.name: entries[member.name].folds for member in members}
             entries[BLEND] = Entry(
-                None, *blend_folds(parts, plan, engine.problem.strata.y), members=tuple(parts)
+                None, *blend_folds(parts, plan, engine.problem.rows.y), members=tuple(parts)
             )
     return entries
 
@@ -114,16 +114,16 @@ def _problems(candidate: Candidate, errors: dict[int, str]) -> str:
     )
 
 
-def _best_of_survey(surveys: Sequence[Survey], problem: Problem) -> list[FoldResult]:
+def _best_of_grid(folds: Sequence[GridScores], problem: Problem) -> list[FoldResult]:
     """With one level of folds, the setting is chosen on the folds that also score it."""
-    working = set.intersection(*(set(survey.trials) for survey in surveys))
+    working = set.intersection(*(set(fold.trials) for fold in folds))
     if not working:
-        return [FoldResult(survey.errors) for survey in surveys]
-    outcomes = [problem.strata.y[fold.test] for fold in problem.outer]
+        return [FoldResult(fold.errors) for fold in folds]
+    outcomes = [problem.rows.y[fold.test] for fold in problem.outer]
 
     def merit(k: int) -> float:
         return sum(
-            problem.merit(y, s.trials[k].scores) for y, s in zip(outcomes, surveys, strict=True)
+            problem.merit(y, s.trials[k].scores) for y, s in zip(outcomes, folds, strict=True)
         )
 
     best = max(sorted(working), key=merit)
@@ -131,5 +131,5 @@ def _best_of_survey(surveys: Sequence[Survey], problem: Problem) -> list[FoldRes
         FoldResult(
             s.errors, s.trials[best].scores, best, s.trials[best].learnt, fit_seconds=s.seconds
         )
-        for s in surveys
+        for s in folds
     ]

@@ -1,25 +1,25 @@
 """Joining a file of outcomes to the logged batches, by id."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from bakeoff.engine.cache import digest
-from bakeoff.errors import InputError, listed
-from bakeoff.shipped.log import Log, row_keys
-from bakeoff.tables.layout import Layout, hash_keys
+from bakeoff.core.digests import digest
+from bakeoff.core.errors import InputError, listed
+from bakeoff.features.layout import Layout, hash_keys
+from bakeoff.shipped.log import Batch, Log, Outcomes, row_keys
 from bakeoff.tables.words import match_column
 
 
-def join_outcomes(table: pd.DataFrame, layout: Layout, log: Log, only: str | None) -> list[str]:
-    """Store each outcome with its batch. Returns notes on what was joined and what was not.
+def join_outcomes(
+    table: pd.DataFrame, layout: Layout, log: Log, only: str | None
+) -> tuple[Outcomes, list[str]]:
+    """Each outcome with its batch, and notes on what was joined and what was not.
 
     An id that several batches hold goes to the batch that overlaps the file most, then the latest.
     """
-    batches = [b for b in log.batches() if only is None or only in (b["file"], b["date"], b["key"])]
+    batches = [b for b in log.batches() if only is None or only in (b.file, b.date, b.key)]
     if not batches:
-        known = listed(f"{batch['file']} ({batch['date']})" for batch in log.batches())
+        known = listed(f"{batch.file} ({batch.date})" for batch in log.batches())
         raise InputError(
             f"monitoring.outcomes_for is '{only}', but the logged batches are {known}."
         )
@@ -27,7 +27,11 @@ def join_outcomes(table: pd.DataFrame, layout: Layout, log: Log, only: str | Non
     known = ~np.isnan(outcome)
     given = pd.DataFrame({"id": ids, "key": row_keys(ids), "outcome": outcome})[known]
 
-    logged = {batch["key"]: log.rows(batch)[["id", "key"]] for batch in reversed(batches)}
+    logged = {
+        batch.key: rows[["id", "key"]]
+        for batch in reversed(batches)
+        if (rows := log.rows(batch)) is not None
+    }
     holds = {key: given["key"].isin(rows["key"]).to_numpy() for key, rows in logged.items()}
     overlap = {k: holds[k].sum() / (len(given) + len(logged[k]) - holds[k].sum()) for k in logged}
     given["batch"] = ""
@@ -45,11 +49,8 @@ def join_outcomes(table: pd.DataFrame, layout: Layout, log: Log, only: str | Non
             f"{clashes:,} values of '{layout.id_name}' stand more than once in the outcomes, with "
             "different results. Keep one row for each."
         )
-    log.add_outcomes(
-        digest(given["key"].to_numpy(), given["outcome"].to_numpy())[:16], joined.drop(columns="id")
-    )
 
-    names = {batch["key"]: f"{batch['file']} ({batch['date']})" for batch in batches}
+    names = {batch.key: f"{batch.file} ({batch.date})" for batch in batches}
     notes = [
         f"{n:,} outcomes joined to {names[key]}."
         for key, n in joined["batch"].value_counts().items()
@@ -63,16 +64,17 @@ def join_outcomes(table: pd.DataFrame, layout: Layout, log: Log, only: str | Non
             "Several batches hold these ids. If the outcomes are another batch's, run again with "
             "monitoring.outcomes_for set to its file name or date."
         )
-    return notes
+    key = digest(given["key"].to_numpy(), given["outcome"].to_numpy())[:16]
+    return Outcomes(key, joined.drop(columns="id")), notes
 
 
 def _read(
-    table: pd.DataFrame, layout: Layout, batches: list[dict[str, Any]]
+    table: pd.DataFrame, layout: Layout, batches: list[Batch]
 ) -> tuple[np.ndarray, np.ndarray]:
     target = match_column(layout.target.name, table) or match_column("outcome", table)
     id_ = match_column(layout.id_name, table)
     # Without an id column, a batch's own file with the outcomes filled in is joined by position.
-    by_position = layout.id is None and any(batch["rows"] == len(table) for batch in batches)
+    by_position = layout.id is None and any(batch.rows == len(table) for batch in batches)
     if target is None or (id_ is None and not by_position):
         raise InputError(
             f"The outcomes need the columns '{layout.id_name}' and '{layout.target.name}'; the "

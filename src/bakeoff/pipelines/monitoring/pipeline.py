@@ -1,21 +1,38 @@
-from kedro.pipeline import Pipeline
+from kedro.pipeline import Node, Pipeline
 
 from bakeoff.pipelines.monitoring import nodes
-from bakeoff.pipelines.stage import stage
 
 
 def create_pipeline() -> Pipeline:
-    return stage(
-        "monitoring",
-        (
+    steps = [
+        Node(
             nodes.record_outcomes,
-            ["outcomes", "params:monitoring", "params:shipping", "model_store", "batch_log"],
-            "outcome_notes",
+            inputs={
+                "outcomes": "outcomes",
+                "log": "decision_log",
+                "monitoring": "params:monitoring",
+                "shipping": "params:shipping",
+                "models": "model_store",
+            },
+            outputs=["outcome_log", "outcome_notes"],
+            name="record_outcomes",
         ),
-        (
+        Node(
             nodes.assess_batches,
-            ["outcome_notes", "params:monitoring", "batch_log"],
-            "monitoring_status",
+            inputs={
+                "log": "decision_log",
+                "outcome_log": "outcome_log",
+                "notes": "outcome_notes",
+                "monitoring": "params:monitoring",
+            },
+            outputs="assessment",
+            name="assess_batches",
         ),
-        (nodes.write_page, "monitoring_status", ["monitoring_page", "monitoring_lines"]),
-    )
+        Node(
+            nodes.write_page,
+            inputs={"status": "assessment"},
+            outputs=["monitoring_status", "monitoring_page", "monitoring_message"],
+            name="write_page",
+        ),
+    ]
+    return Pipeline(steps, namespace="monitoring", prefix_datasets_with_namespace=False)

@@ -1,75 +1,74 @@
 """The opening of the recommendation, and a run's last lines: the decision, for every case."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from bakeoff.pages import percent
-from bakeoff.pipelines.reporting.voice import Voice, capital, joined
+from bakeoff.core.pages import percent
+from bakeoff.pipelines.reporting.summary import ModelFacts
+from bakeoff.pipelines.reporting.vocabulary import Vocabulary, capital, joined
 from bakeoff.stats.metrics import metric_title
 
 MOST_ROWS = 0.6
 BARELY = 0.05  # of the profit
 
 
-def decision(say: Voice) -> Iterator[str]:
+def decision(say: Vocabulary) -> Iterator[str]:
     """The first two sentences hold the decision; any more say plainly what weakens it."""
     s = say.summary
-    if s["champion"] == "baseline":
+    if not s.shipped:
         yield from _no_model(say)
-    elif s["policy"] is None:
+    elif s.policy is None:
         yield from _ranking_only(say)
-    elif not s["policy"]["out_of_fold"]["acted_share"]:
+    elif not s.policy.out_of_fold.acted_share:
         yield f"{capital(say.rule)}: at these amounts no risk is high enough for it to pay."
         yield f"{capital(say.champion)} is the model to use if the amounts change."
     else:
         yield from _priced(say)
-    if s["champion"] != "baseline" and s["test"]["roc_auc"]["low"] <= 0.5:
+    if s.shipped and s.test["roc_auc"].low <= 0.5:
         yield "The test cannot confirm that it ranks better than chance, so treat it as a trial."
 
 
-def _no_model(say: Voice) -> Iterator[str]:
+def _no_model(say: Vocabulary) -> Iterator[str]:
     s = say.summary
-    which = (
-        "no candidate that meets the constraints" if s["selection"]["ruled_out"] else "no candidate"
-    )
+    which = "no candidate that meets the constraints" if s.selection.ruled_out else "no candidate"
     yield (
         f"Ship no model: {which} predicted the {say.risk} clearly better than giving every "
         f"{say.row} the same risk."
     )
-    if s["policy"] is None or s["policy"]["capacity"] or s["policy"]["threshold"] is None:
+    if s.policy is None or s.policy.capacity or s.policy.threshold is None:
         yield f"This table gives no sound way to tell which {say.rows} to {say.action} first."
-    elif s["policy"]["out_of_fold"]["acted_share"] > 0.5:
+    elif s.policy.out_of_fold.acted_share > 0.5:
         yield f"At these amounts the best simple rule is to {say.action} every {say.row}."
     else:
         yield f"At these amounts the best simple rule is to {say.action} no {say.row}."
 
 
-def _ranking_only(say: Voice) -> Iterator[str]:
+def _ranking_only(say: Vocabulary) -> Iterator[str]:
     s = say.summary
-    top = s["test"]["capture_at_20"]
+    top = s.test["capture_at_20"]
     yield (
         f"Use {say.champion} to rank {say.rows} by their {say.risk}, and {say.action} the riskiest "
         "first."
     )
     yield (
-        f"Among {s['rows']['test']:,} test {say.rows} that it had never seen, the riskiest 20% "
-        f"held {percent(top['value'])} of the {say.events} (95% interval {percent(top['low'])} to "
-        f"{percent(top['high'])}), {s['test']['lift_at_20']['value']:.1f} times what a random pick "
+        f"Among {s.rows.test:,} test {say.rows} that it had never seen, the riskiest 20% "
+        f"held {percent(top.value)} of the {say.events} (95% interval {percent(top.low)} to "
+        f"{percent(top.high)}), {s.test['lift_at_20'].value:.1f} times what a random pick "
         "holds."
     )
     yield "No economics were given, so there is no threshold and no profit."
 
 
-def _priced(say: Voice) -> Iterator[str]:
+def _priced(say: Vocabulary) -> Iterator[str]:
     s = say.summary
-    profit, everybody = s["test"]["profit"], s["without_model"]["everybody"]
-    lead, acted = everybody["champion_lead"]["profit"], s["test"]["acted_share"]["value"]
+    profit, everybody = s.test["profit"], s.without_model["everybody"]
+    lead, acted = everybody.champion_lead["profit"], s.test["acted_share"].value
     yield f"Use {say.champion}, and {say.rule}."
-    result = "gained" if profit["value"] >= 0 else "lost"
-    beyond = ", beyond the capacity," if s["policy"]["capacity"] else ""
-    against = everybody["profit"]["value"]
+    result = "gained" if profit.value >= 0 else "lost"
+    beyond = ", beyond the capacity," if say.policy.capacity else ""
+    against = everybody["profit"].value
     yield (
-        f"On {s['rows']['test']:,} test {say.rows} that it had never seen, this {result} "
-        f"{say.money(abs(profit['value']))} compared with doing nothing (95% interval: "
+        f"On {s.rows.test:,} test {say.rows} that it had never seen, this {result} "
+        f"{say.money(abs(profit.value))} compared with doing nothing (95% interval: "
         f"{say.money_range(profit)}); acting on all of them{beyond} would have "
         f"{'gained' if against >= 0 else 'lost'} {say.money(abs(against))}."
     )
@@ -78,82 +77,75 @@ def _priced(say: Voice) -> Iterator[str]:
             f"That means you {say.action} {'nearly all' if acted >= 0.9 else 'most'} {say.rows}: "
             f"{percent(acted)} of them."
         )
-    if profit["low"] <= 0:
+    if profit.low <= 0:
         yield "The test cannot rule out that this earns nothing."
-    elif s["policy"]["capacity"] is None and lead["value"] <= 0:
+    elif say.policy.capacity is None and lead.value <= 0:
         yield "On the test the model did not beat acting on all, which needs no model."
-    elif s["policy"]["capacity"] is None and (
-        lead["low"] <= 0 or lead["value"] < BARELY * profit["value"]
-    ):
+    elif say.policy.capacity is None and (lead.low <= 0 or lead.value < BARELY * profit.value):
         yield (
             f"The model barely beats acting on all, which needs no model: by "
-            f"{say.money(lead['value'])} (95% interval: {say.money_range(lead)})."
+            f"{say.money(lead.value)} (95% interval: {say.money_range(lead)})."
         )
 
 
-def closing_lines(say: Voice) -> Iterator[str]:
+def closing_lines(say: Vocabulary, trust: Sequence[str] = ()) -> Iterator[str]:
     s = say.summary
-    auc, metric = s["test"]["roc_auc"], s["selection"]["metric"]
-    if s["champion"] == "baseline":
+    auc, metric = s.test["roc_auc"], s.selection.metric
+    if not s.shipped:
         yield "Champion: none. No model beats the baseline, so none is shipped."
     else:
         why = {
             "best": f"best by {metric_title(metric)}",
-            "simplest": f"tied with {s['best']}, and simpler",
-            "constraint": f"{s['best']} is ruled out",
+            "simplest": f"tied with {s.best}, and simpler",
+            "constraint": f"{s.best} is ruled out",
             "rubric": "first by the rubric",
-        }[s["selection"]["reason"]]
-        yield f"Champion: {s['champion']} ({why})"
+        }[s.selection.reason]
+        yield f"Champion: {s.champion} ({why})"
         yield (
-            f"Test: ROC AUC {auc['value']:.3f} (95% interval {auc['low']:.3f} to "
-            f"{auc['high']:.3f}) on {s['rows']['test']:,} {say.rows}"
+            f"Test: ROC AUC {auc.value:.3f} (95% interval {auc.low:.3f} to "
+            f"{auc.high:.3f}) on {s.rows.test:,} {say.rows}"
         )
-        if s["policy"] is None:
+        if s.policy is None:
             yield "Policy: none, since no economics are given"
         else:
-            profit = s["test"]["profit"]
+            profit = s.test["profit"]
             yield (
-                f"Policy: {say.rule.replace('`', '')}; test profit {say.money(profit['value'])} "
+                f"Policy: {say.rule.replace('`', '')}; test profit {say.money(profit.value)} "
                 f"({say.money_range(profit)})"
             )
-    if leaks := [name for name, why in s["columns"]["dropped"].items() if why == "leak"]:
+    if leaks := s.columns.leaks:
         yield f"Dropped as leaks: {joined(leaks, 20)} (data.keep overrules)"
-    model = s["model"]
-    if model["version"] is None and model["live_version"]:
-        yield (
-            f"Version {model['live_version']} stays live, because batches have been scored with it."
-        )
-    elif model["version"] != model["live_version"]:
-        yield f"Version {model['version']} is waiting; {_live(model)}. {advice(say)}".replace(
-            "`", ""
-        )
-    elif model["version"]:
-        yield f"Model: version {model['version']} is live"
+    model = s.model
+    if model.version is None and model.live_version:
+        yield (f"Version {model.live_version} stays live, because it is in use.")
+    elif model.version != model.live_version:
+        yield f"Version {model.version} is waiting; {_live(model)}. {advice(say)}".replace("`", "")
+    elif model.version:
+        yield f"Model: version {model.version} is live"
+    if trust:
+        yield f"To load it outside this workspace, trust {', '.join(trust)}"
 
 
-def _live(model: dict) -> str:
+def _live(model: ModelFacts) -> str:
     return (
-        f"version {model['live_version']} stays live"
-        if model["live_version"]
-        else "no version is live"
+        f"version {model.live_version} stays live" if model.live_version else "no version is live"
     )
 
 
-def advice(say: Voice) -> str:
+def advice(say: Vocabulary) -> str:
     """Whether to promote a waiting version."""
-    found = say.summary["against_live"] or {
-        "advice": "unknown",
-        "why": "There is none to compare it with.",
-    }
-    figures = ""
-    if lead := found.get("leads", {}).get("roc_auc"):
-        figures = (
-            f" On {found['rows']:,} test {say.rows} new to both, its ROC AUC differs by "
-            f"{lead['value']:+.3f} ({lead['low']:+.3f} to {lead['high']:+.3f})."
+    found = say.summary.against_live
+    if found is None:
+        return "There is none to compare it with. `bakeoff promote` would make it live."
+    lead_text = ""
+    if lead := found.leads.get("roc_auc"):
+        lead_text = (
+            f" On {found.rows:,} test {say.rows} new to both, its ROC AUC differs by "
+            f"{lead.value:+.3f} ({lead.low:+.3f} to {lead.high:+.3f})."
         )
     action = {
         "promote": "Promote it with `bakeoff promote`.",
         "keep": "Keep the live one; `bakeoff promote` would replace it.",
         "unknown": "`bakeoff promote` would make it live.",
-    }[found["advice"]]
-    return f"{found['why']}{figures} {action}"
+    }[found.advice]
+    return f"{found.why}{lead_text} {action}"

@@ -1,75 +1,51 @@
-"""From results to what people and programs read."""
+"""From the summary and the tables to what people read, and the run's last step: publishing it."""
 
 import logging
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from bakeoff.files import plain
-from bakeoff.handoffs import Decision, Findings, FoldPlan, Release, Results, Shortlist
-from bakeoff.pages import render
-from bakeoff.parameters import Compute, Report, Selection
+from bakeoff.core.errors import InputError
+from bakeoff.core.files import as_json, plain
+from bakeoff.core.pages import render
+from bakeoff.models.explaining.subject import Tables
+from bakeoff.parameters import Compute
+from bakeoff.pipelines.handoffs import Decision, Message, Release, Results
 from bakeoff.pipelines.reporting import decision as opening
 from bakeoff.pipelines.reporting import recommendation
-from bakeoff.pipelines.reporting import summary as parts
-from bakeoff.pipelines.reporting.voice import Voice
+from bakeoff.pipelines.reporting.summary import Summary
+from bakeoff.pipelines.reporting.vocabulary import Vocabulary
+from bakeoff.shipped.store import Store, Version
 from bakeoff.stats.metrics import metric_title
 
 logger = logging.getLogger(__name__)
-Tables = dict[str, pd.DataFrame]
 
 
-def summarise(
-    shortlist: Shortlist,
-    board: pd.DataFrame,
-    plan: FoldPlan,
-    decision: Decision,
-    results: Results,
-    checks: pd.DataFrame,
-    agrees: dict[str, bool],
-    release: Release,
-    findings: Findings,
-    audit: pd.DataFrame,
-    selection: Selection,
-    report: Report,
-) -> dict[str, Any]:
-    """`summary.json`. The words of the recommendation come from nothing else."""
-    models = {name for name, _ in results.figures}
-    about = {
-        key: value for key, value in release.provenance.items() if key not in ("test", "settings")
-    }
-    without_model = {
-        name: parts.test_figures(results, name)
-        for name in ("everybody", "nobody")
-        if name in models
-    }
-    return plain(
-        {
-            "champion": shortlist.champion,
-            "best": shortlist.best,
-            "shipped": shortlist.has_model,
-            "rows": {"development": findings.development_rows, "test": results.rows},
-            "events": {"development": findings.development_events, "test": results.events},
-            "columns": parts.columns(audit, results.tables.get("importance"), shortlist.champion),
-            "policy": decision.facts or None,
-            "test": parts.test_figures(results, shortlist.champion),
-            "without_model": without_model or None,
-            "incumbent": parts.test_figures(results, "incumbent")
-            if "incumbent" in models
-            else None,
-            "finalists": parts.finalists(shortlist, decision, results, agrees),
-            "selection": parts.selection(shortlist, board, plan, selection),
-            "checks": checks.set_index("code").to_dict("index"),
-            "test_rows_have_met": {
-                "champions": results.champions_seen,
-                "policies": results.policies_seen,
-            },
-            "model": {"version": release.version, "live_version": release.live, **about},
-            "against_live": results.against_live if release.version != release.live else None,
-            "data": parts.data(findings),
-            "words": parts.words(report, findings.target),
-        }
-    )
+@dataclass(frozen=True)
+class Gallery:
+    figures: dict[str, bytes]  # as PNG
+    tables: Tables  # among them, one under each figure's name
+
+
+@dataclass(frozen=True)
+class Pages:
+    recommendation: str  # Markdown
+    report: str  # HTML: one file, with no client's row in it
+
+
+class Published(NamedTuple):
+    """Saved in this order, so that a model goes live only once all that describes it is there."""
+
+    model_version: Version
+    tables: Tables
+    figures: dict[str, bytes]
+    summary: dict[str, Any]
+    recommendation: str
+    report: str
+    model: Version
+    closing_message: Message
 
 
 def gather_tables(
@@ -84,35 +60,64 @@ def gather_tables(
     return tables | decision.tables | results.tables | explanations
 
 
-def draw_figures(
-    tables: Tables, summary: dict[str, Any], compute: Compute
-) -> tuple[dict[str, bytes], Tables]:
-    """Each figure as a PNG; and the tables, among them one under each figure's name."""
+def draw_figures(tables: Tables, summary: Summary, compute: Compute) -> Gallery:
     # Imported here so that earlier stages, and scoring, do not wait for matplotlib.
     from bakeoff.pipelines.reporting.figures.gallery import draw_all
 
     logger.info("Drawing the figures")
     images, drawn = draw_all(tables, summary, compute)
-    return images, tables | drawn
+    return Gallery(images, tables | drawn)
 
 
-def write_recommendation(summary: dict[str, Any]) -> tuple[str, list[str]]:
-    """`recommendation.md`, and the run's last lines."""
-    say = Voice(summary)
-    return recommendation.markdown(say), list(opening.closing_lines(say))
-
-
-def write_report(summary: dict[str, Any], tables: Tables, figures: dict[str, bytes]) -> str:
-    """`report.html`: one file, with no client's row in it."""
-    say = Voice(summary)
-    return render(
+def write_pages(summary: Summary, gallery: Gallery) -> Pages:
+    say = Vocabulary(summary)
+    report = render(
         "report.html",
         s=summary,
         say=say,
         heading=recommendation.heading(say),
         decision=list(opening.decision(say)),
         sections=recommendation.sections(say),
-        metric=metric_title(summary["selection"]["metric"]),
-        tables={name: plain(table.to_dict("records")) for name, table in tables.items()},
-        figures=figures,
+        metric=metric_title(summary.selection.metric),
+        tables={name: plain(table.to_dict("records")) for name, table in gallery.tables.items()},
+        figures=gallery.figures,
     )
+    return Pages(recommendation.markdown(say), report)
+
+
+def publish(
+    release: Release, summary: Summary, pages: Pages, gallery: Gallery, models: Path | None
+) -> Published:
+    """Hand over the model and all that describes it together."""
+    if models and not _is_as_planned(release, Store(models)):
+        raise InputError(
+            "The client's models have changed since this run's release was planned, so its report "
+            "would be wrong about them. Nothing is published. Run `kedro run` again."
+        )
+    stored = summary.as_json()
+    files = {
+        "summary.json": as_json(stored),
+        "recommendation.md": pages.recommendation.encode(),
+        "report.html": pages.report.encode(),
+    }
+    version = Version(release.provenance.version, release.files | files)
+    lines = tuple(opening.closing_lines(Vocabulary(summary), release.trust))
+    return Published(
+        version,
+        gallery.tables,
+        gallery.figures,
+        stored,
+        pages.recommendation,
+        pages.report,
+        version,
+        Message(lines),
+    )
+
+
+def _is_as_planned(release: Release, store: Store) -> bool:
+    planned = release.provenance
+    if planned.version is not None and store.folder_of(planned.version).exists():
+        kept = store.provenance(planned.version)
+        if kept is None or plain(kept) != plain(planned):
+            return False
+    return store.live_after(planned.version) == release.live

@@ -1,25 +1,99 @@
-from kedro.pipeline import Pipeline
+from kedro.pipeline import Node, Pipeline
 
-from bakeoff.pipelines.reporting import nodes
-from bakeoff.pipelines.stage import stage
+from bakeoff.pipelines.reporting import nodes, summarising
 
 
 def create_pipeline() -> Pipeline:
-    chosen = ["shortlist", "leaderboard", "folds", "decision"]
-    tested = ["test_results", "method_checks", "test_agrees", "release"]
-    return stage(
-        "reporting",
-        (
-            nodes.summarise,
-            [*chosen, *tested, "findings", "audit", "params:selection", "params:report"],
-            "summary",
+    steps = [
+        Node(
+            summarising.summarise_data,
+            inputs={
+                "findings": "findings",
+                "audit": "audit",
+                "shortlist": "shortlist",
+                "on_test_rows": "test_explanations",
+                "report": "params:report",
+            },
+            outputs="data_summary",
+            name="summarise_data",
         ),
-        (
+        Node(
+            summarising.summarise_selection,
+            inputs={"shortlist": "shortlist", "plan": "folds", "selection": "params:selection"},
+            outputs="selection_summary",
+            name="summarise_selection",
+        ),
+        Node(
+            summarising.summarise_test,
+            inputs={
+                "shortlist": "shortlist",
+                "decision": "decision",
+                "results": "test_results",
+                "checks": "method_checks",
+            },
+            outputs="test_summary",
+            name="summarise_test",
+        ),
+        Node(
+            summarising.summarise,
+            inputs={
+                "data": "data_summary",
+                "selection": "selection_summary",
+                "test": "test_summary",
+                "release": "release",
+            },
+            outputs="run_summary",
+            name="summarise",
+        ),
+        Node(
             nodes.gather_tables,
-            ["audit", "leaderboard", "fold_scores", "decision", "test_results", "explanations"],
-            "result_tables",
+            inputs={
+                "audit": "audit",
+                "board": "leaderboard",
+                "fold_scores": "fold_scores",
+                "decision": "decision",
+                "results": "test_results",
+                "explanations": "explanations",
+            },
+            outputs="result_tables",
+            name="gather_tables",
         ),
-        (nodes.draw_figures, ["result_tables", "summary", "params:compute"], ["figures", "tables"]),
-        (nodes.write_recommendation, "summary", ["recommendation", "closing_lines"]),
-        (nodes.write_report, ["summary", "result_tables", "figures"], "report"),
-    )
+        Node(
+            nodes.draw_figures,
+            inputs={
+                "tables": "result_tables",
+                "summary": "run_summary",
+                "compute": "params:compute",
+            },
+            outputs="gallery",
+            name="draw_figures",
+        ),
+        Node(
+            nodes.write_pages,
+            inputs={"summary": "run_summary", "gallery": "gallery"},
+            outputs="pages",
+            name="write_pages",
+        ),
+        Node(
+            nodes.publish,
+            inputs={
+                "release": "release",
+                "summary": "run_summary",
+                "pages": "pages",
+                "gallery": "gallery",
+                "models": "model_store",
+            },
+            outputs=[
+                "model_version",
+                "tables",
+                "figures",
+                "summary",
+                "recommendation",
+                "report",
+                "model",
+                "closing_message",
+            ],
+            name="publish",
+        ),
+    ]
+    return Pipeline(steps, namespace="reporting", prefix_datasets_with_namespace=False)

@@ -1,11 +1,11 @@
-"""The recommendation, written from `summary.json` alone, in at most 500 words."""
+"""The recommendation, written from the summary alone, in at most 500 words."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bakeoff.pages import percent
+from bakeoff.core.pages import percent
 from bakeoff.pipelines.reporting.decision import advice, decision
-from bakeoff.pipelines.reporting.voice import Voice, as_markdown, capital, names, quoted
+from bakeoff.pipelines.reporting.vocabulary import Vocabulary, as_markdown, capital, names, quoted
 from bakeoff.stats.metrics import metric_title
 
 MAX_WORDS = 500
@@ -19,8 +19,8 @@ class Point(NamedTuple):
     rank: int = MUST
 
 
-def sections(say: Voice) -> dict[str, list[Point]]:
-    shipped = say.summary["champion"] != "baseline"
+def sections(say: Vocabulary) -> dict[str, list[Point]]:
+    shipped = say.summary.shipped
     return {
         "Evidence": [*_comparison(say), *(_test(say) if shipped else ())],
         "Trade-offs": list(_trade_offs(say)),
@@ -30,19 +30,21 @@ def sections(say: Voice) -> dict[str, list[Point]]:
     }
 
 
-def heading(say: Voice) -> str:
-    title = say.summary["words"]["title"]
+def heading(say: Vocabulary) -> str:
+    title = say.summary.words.title
     return f"Recommendation: {' '.join(title.split())}" if title else "Recommendation"
 
 
-def markdown(say: Voice) -> str:
+def markdown(say: Vocabulary) -> str:
     parts = sections(say)
-    source = say.summary["words"]["source"]
+    source, model = say.summary.words.source, say.summary.model
+    footer = [f"Model: version {model.version}."] if model.version else []
+    footer += [f"Data: {source}."] if source else []
     while True:
         lines = [f"# {as_markdown(heading(say))}", "", as_markdown(" ".join(decision(say)))]
         for title, points in parts.items():
             lines += ["", f"## {title}", "", *(f"- {as_markdown(point.text)}" for point in points)]
-        lines += ["", as_markdown(f"Data: {source}.")] if source else []
+        lines += ["", as_markdown(" ".join(footer))] if footer else []
         text = "\n".join(lines) + "\n"
         spare = [(p.rank, len(p.text), t, p) for t, points in parts.items() for p in points[1:]]
         if len(text.split()) <= MAX_WORDS or not spare:
@@ -51,38 +53,36 @@ def markdown(say: Voice) -> str:
         parts[title].remove(point)
 
 
-def _comparison(say: Voice) -> Iterator[Point]:
-    s, chosen = say.summary, say.summary["selection"]
-    board, champion, best = chosen["candidates"], s["champion"], s["best"]
-    fitted = [
-        name for name, row in board.items() if row["verdict"] != "failed" and name != "baseline"
-    ]
-    metric = metric_title(chosen["metric"])
-    where = f"{chosen['outer_folds']} shared folds of {chosen['compared_rows']:,} {say.rows}"
+def _comparison(say: Vocabulary) -> Iterator[Point]:
+    s, chosen = say.summary, say.summary.selection
+    board, champion, best = chosen.candidates, s.champion, s.best
+    fitted = [name for name, row in board.items() if row.verdict != "failed" and name != "baseline"]
+    metric = metric_title(chosen.metric)
+    where = f"{chosen.outer_folds} shared folds of {chosen.compared_rows:,} {say.rows}"
     if champion == "baseline":
-        top = next(name for name in fitted if name not in chosen["ruled_out"])
+        top = next(name for name in fitted if name not in chosen.ruled_out)
         yield Point(
             f"On {where}, the best of them, {say.title(top)}, had {metric} "
-            f"{say.score(board[top]['mean'])} against the baseline's "
-            f"{say.score(board['baseline']['mean'])}: no more of a lead than chance gives."
+            f"{say.score(board[top].mean)} against the baseline's "
+            f"{say.score(board['baseline'].mean)}: no more of a lead than chance gives."
         )
         return
     among = f"Among {len(fitted)} models" if len(fitted) > 1 else "As the only model"
-    text = f"{among} on {where}, it had {metric} {say.score(board[champion]['mean'])}"
-    rivals = [n for n in fitted if n not in (champion, best) and board[n]["verdict"] != "worse"]
-    leader = f"{capital(say.title(best))} scored best ({say.score(board[best]['mean'])})"
+    text = f"{among} on {where}, it had {metric} {say.score(board[champion].mean)}"
+    rivals = [n for n in fitted if n not in (champion, best) and board[n].verdict != "worse"]
+    leader = f"{capital(say.title(best))} scored best ({say.score(board[best].mean)})"
     if champion != best:
         why = {
             "simplest": "but the two are tied, so the simpler one wins",
-            "constraint": f"but {chosen['ruled_out'].get(best)}",
+            "constraint": f"but {chosen.ruled_out.get(best)}",
             "rubric": "but ranks lower on the readiness rubric",
-        }[chosen["reason"]]
+        }[chosen.reason]
         yield Point(f"{text}. {leader}, {why}.")
     elif len(fitted) > 1 and not rivals:
         yield Point(f"{text}, clearly ahead of all others.")
     else:
         yield Point(f"{text}{', the best' if rivals else ''}.")
-    tied = [n for n in rivals if board[n]["difference"] >= -chosen["margin"]]
+    tied = [n for n in rivals if board[n].difference >= -chosen.margin]
     if tied:
         yield Point(
             f"{'Also tied' if champion != best else 'Tied'} with the best: {say.titles(tied)}."
@@ -91,39 +91,36 @@ def _comparison(say: Voice) -> Iterator[Point]:
         yield Point(f"Behind, but too close to call worse: {say.titles(unclear)}.", SHOULD)
 
 
-def _test(say: Voice) -> Iterator[Point]:
+def _test(say: Vocabulary) -> Iterator[Point]:
     s = say.summary
-    auc, top = s["test"]["roc_auc"], s["test"]["capture_at_20"]
-    agrees = s["checks"]["test_agrees"]["status"] == "passed"
+    auc, top = s.test["roc_auc"], s.test["capture_at_20"]
+    agrees = s.checks["test_agrees"].status == "passed"
     yield Point(
-        f"On the test, ROC AUC was {auc['value']:.3f} (95% interval {auc['low']:.3f} to "
-        f"{auc['high']:.3f}; chance is 0.5)"
-        + (", in line with cross-validation." if agrees else ".")
+        f"On the test, ROC AUC was {auc.value:.3f} (95% interval {auc.low:.3f} to "
+        f"{auc.high:.3f}; chance is 0.5)" + (", in line with cross-validation." if agrees else ".")
     )
-    if s["policy"]:
+    if s.policy:
         yield Point(
-            f"The riskiest 20% of {say.rows} held {percent(top['value'])} of the {say.events}.", MAY
+            f"The riskiest 20% of {say.rows} held {percent(top.value)} of the {say.events}.", MAY
         )
-    if s["incumbent"]:
-        lead = s["incumbent"]["champion_lead"]
+    if s.incumbent:
+        lead = s.incumbent.champion_lead
         auc = lead["roc_auc"]
         text = (
-            f"Against the present score, ROC AUC differs by {auc['value']:+.3f} ({auc['low']:+.3f} "
-            f"to {auc['high']:+.3f})"
+            f"Against the present score, ROC AUC differs by {auc.value:+.3f} ({auc.low:+.3f} "
+            f"to {auc.high:+.3f})"
         )
         if profit := lead.get("profit"):
-            text += f" and profit by {say.money(profit['value'])} ({say.money_range(profit)})"
-        verdict = (
-            "better" if auc["low"] > 0 else "worse" if auc["high"] < 0 else "no clearly better"
-        )
+            text += f" and profit by {say.money(profit.value)} ({say.money_range(profit)})"
+        verdict = "better" if auc.low > 0 else "worse" if auc.high < 0 else "no clearly better"
         yield Point(f"{text}: the model ranks {verdict}.")
-    if s["columns"]["leading"]:
-        yield Point(f"It relies most on {names(s['columns']['leading'][:3])}.", SHOULD)
+    if s.columns.leading:
+        yield Point(f"It relies most on {names(s.columns.leading[:3])}.", SHOULD)
 
 
-def _trade_offs(say: Voice) -> Iterator[Point]:
-    s, policy = say.summary, say.summary["policy"]
-    if s["champion"] == "baseline":
+def _trade_offs(say: Vocabulary) -> Iterator[Point]:
+    s, policy = say.summary, say.summary.policy
+    if not s.shipped:
         yield Point(
             "Waiting gives up a weak signal, if there is one; shipping risks acting on noise."
         )
@@ -134,38 +131,39 @@ def _trade_offs(say: Voice) -> Iterator[Point]:
             "fine."
         )
         return
-    if not policy["out_of_fold"]["acted_share"]:
+    if not policy.out_of_fold.acted_share:
         yield Point(
             f"Doing nothing accepts all {say.events}, because acting would cost more than it saves."
         )
         return
-    counts, study, test = s["test"]["confusion"], policy["out_of_fold"], s["test"]
+    counts, study, test = s.test.confusion, policy.out_of_fold, s.test
+    assert counts is not None
     yield Point(
-        f"On the test you would {say.action} {counts['tp'] + counts['fp']:,} {say.rows}, catching "
-        f"{counts['tp']:,} of {counts['tp'] + counts['fn']:,} {say.events}, with {counts['fp']:,} "
+        f"On the test you would {say.action} {counts.tp + counts.fp:,} {say.rows}, catching "
+        f"{counts.tp:,} of {counts.tp + counts.fn:,} {say.events}, with {counts.fp:,} "
         "false alarms."
     )
-    if s["words"]["costs"]:
-        costs = [side["total_cost"]["value"] for side in (test, *s["without_model"].values())]
+    if s.words.costs:
+        costs = [side["total_cost"].value for side in (test, *s.without_model.values())]
         yield Point(
             "Total cost was {}, against {} for acting on all and {} for acting on none.".format(
                 *map(say.money, costs)
             ),
             SHOULD,
         )
-    if policy["threshold"] != policy["break_even"]:
+    if policy.threshold != policy.break_even:
         yield Point(
-            f"The threshold is not break-even ({percent(policy['break_even'], 1)}), because it "
+            f"The threshold is not break-even ({percent(policy.break_even, 1)}), because it "
             "clearly earned more in cross-validation."
         )
-    if (capacity := study["capacity"]) and capacity["binds"]:
+    if (capacity := study.capacity) and capacity.binds:
         yield Point(
-            f"The capacity costs about {say.money(capacity['cost_per_batch'])} per batch of "
-            f"{capacity['batch_size']:,}; one more action would earn "
-            f"{say.money(capacity['one_more_action'])}."
+            f"The capacity costs about {say.money(capacity.cost_per_batch)} per batch of "
+            f"{capacity.batch_size:,}; one more action would earn "
+            f"{say.money(capacity.one_more_action)}."
         )
-    elif policy["threshold"] is not None and study["near_best_thresholds"]:
-        low, high = (percent(t, 1) for t in study["near_best_thresholds"])
+    elif policy.threshold is not None and study.near_best_thresholds:
+        low, high = (percent(t, 1) for t in study.near_best_thresholds)
         if low != high:
             yield Point(
                 f"In cross-validation, thresholds within 1% of the best profit ran from {low} to "
@@ -173,24 +171,24 @@ def _trade_offs(say: Voice) -> Iterator[Point]:
                 MAY,
             )
     yield Point(
-        f"The gain is {say.money(test['profit_per_1000']['value'])} per 1,000 {say.rows}; a "
-        f"threshold of 50% would give {say.money(test['profit_per_1000_at_half']['value'])}.",
+        f"The gain is {say.money(test['profit_per_1000'].value)} per 1,000 {say.rows}; a "
+        f"threshold of 50% would give {say.money(test['profit_per_1000_at_half'].value)}.",
         SHOULD,
     )
 
 
-def _risks(say: Voice) -> Iterator[Point]:
-    s, chosen = say.summary, say.summary["selection"]
-    shipped = s["champion"] != "baseline"
-    if leaks := [name for name, why in s["columns"]["dropped"].items() if why == "leak"]:
+def _risks(say: Vocabulary) -> Iterator[Point]:
+    s, chosen = say.summary, say.summary.selection
+    shipped = s.shipped
+    if leaks := s.columns.leaks:
         what = (
             "was dropped as a leak: it gives"
             if len(leaks) == 1
             else "were dropped as leaks: they give"
         )
         yield (Point(f"{names(leaks, 8)} {what} the outcome away."))
-    yield from map(Point, s["data"]["warnings"])
-    if shipped and (strong := s["columns"]["strong"]):
+    yield from map(Point, s.data.warnings)
+    if shipped and (strong := s.columns.strong):
         yield (
             Point(
                 f"{names(strong, 3)} {'is' if len(strong) == 1 else 'are'} strong alone. If not "
@@ -198,55 +196,55 @@ def _risks(say: Voice) -> Iterator[Point]:
             )
         )
     for code in ("test_once", "test_agrees", "calibrated", "unsaturated"):
-        if s["checks"][code]["status"] == "failed":
-            yield (Point(s["checks"][code]["detail"], MUST if code != "unsaturated" else SHOULD))
-    if chosen["effort"] == "quick":
+        if s.checks[code].status == "failed":
+            yield (Point(s.checks[code].detail, MUST if code != "unsaturated" else SHOULD))
+    if chosen.effort == "quick":
         yield (
             Point(
                 "This was a quick run: one level of cross-validation, which flatters its scores. "
                 "The test is unaffected."
             )
         )
-    if chosen["compared_rows"] < s["rows"]["development"]:
+    if chosen.compared_rows < s.rows.development:
         yield (
             Point(
                 "Models were compared on a sample, then fitted on all "
-                f"{s['rows']['development']:,} development {say.rows}.",
+                f"{s.rows.development:,} development {say.rows}.",
                 SHOULD,
             )
         )
-    if failed := [name for name, row in chosen["candidates"].items() if row["verdict"] == "failed"]:
+    if failed := [name for name, row in chosen.candidates.items() if row.verdict == "failed"]:
         yield (
             Point(
                 f"{capital(say.titles(failed))} could not be fitted; the leaderboard says why.",
                 SHOULD,
             )
         )
-    if shipped and s["model"]["trained_on"] == "all rows":
+    if shipped and s.model.trained_on == "all rows":
         yield (
             Point(
                 "The shipped model is a refit on all rows; the test figures are those of the fit "
                 "before it."
             )
         )
-    if shipped and s["model"]["holds_training_rows"]:
+    if shipped and s.model.holds_training_rows:
         yield (
             Point(
                 "The model file can hold encoded training rows, so guard it as you do the data.",
                 SHOULD,
             )
         )
-    if shipped and s["policy"] and (rate := s["policy"]["out_of_fold"]["lowest_success_rate"]):
+    if shipped and s.policy and (rate := s.policy.out_of_fold.lowest_success_rate):
         yield (
             Point(
                 "The action is assumed to prevent "
-                f"{percent(s['policy']['typical_amounts']['success_rate'])} of the {say.events} it "
+                f"{percent(s.policy.typical_amounts['success_rate'])} of the {say.events} it "
                 f"reaches; below {percent(rate)}, this policy loses money."
             )
         )
     if not shipped:
         yield (Point("A real but weak signal can hide in a table of this size.", SHOULD))
-    elif s["data"]["time"]:
+    elif s.data.time:
         yield (
             Point(
                 "Folds are ordered in time; the comparison assumes that the gaps between models "
@@ -263,24 +261,24 @@ def _risks(say: Voice) -> Iterator[Point]:
         )
 
 
-def _next_steps(say: Voice) -> Iterator[Point]:
-    s, model = say.summary, say.summary["model"]
-    if s["champion"] == "baseline":
+def _next_steps(say: Vocabulary) -> Iterator[Point]:
+    s, model = say.summary, say.summary.model
+    if not s.shipped:
         yield Point(
             f"Collect more {say.rows}, or columns that describe them before the outcome, and run "
             "again."
         )
-        if model["live_version"]:
-            yield Point(f"Review version {model['live_version']}, which is still live.")
+        if model.live_version:
+            yield Point(f"Review version {model.live_version}, which is still live.")
         return
-    if model["version"] != model["live_version"]:
-        yield Point(f"This is version {model['version']}, which is not live. {advice(say)}")
-    if s["policy"] is None:
+    if model.version != model.live_version:
+        yield Point(f"This is version {model.version}, which is not live. {advice(say)}")
+    if s.policy is None:
         yield Point(
             f"Put what {say.events} and actions cost under {quoted('economics')} and run again, "
             "for a threshold and a profit."
         )
-    elif s["policy"]["out_of_fold"]["acted_share"]:
+    elif s.policy.out_of_fold.acted_share:
         yield Point(
             f"Confirm the amounts, then start with a random share of flagged {say.rows} left "
             "untouched, to measure what acting achieves."
@@ -290,8 +288,8 @@ def _next_steps(say: Voice) -> Iterator[Point]:
     yield Point("Monitor each scored batch, and retrain when monitoring says so.", SHOULD)
 
 
-def _limits(say: Voice) -> Iterator[Point]:
-    if say.summary["champion"] == "baseline":
+def _limits(say: Vocabulary) -> Iterator[Point]:
+    if not say.summary.shipped:
         yield Point("Whether other data would predict the outcome: only these columns were tried.")
         return
     yield Point(

@@ -1,117 +1,171 @@
-"""`summary.json`: every number that the recommendation quotes, gathered from the results."""
+"""Every number that the recommendation quotes. `summary.json` has the same names."""
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-import pandas as pd
-
-from bakeoff.handoffs import Decision, Findings, FoldPlan, Results, Shortlist
-from bakeoff.parameters import Report, Selection
-from bakeoff.tables.target import Target
-
-
-def words(report: Report, target: Target) -> dict[str, Any]:
-    """The client's words, with plurals. Without a word for the event, its label stands in."""
-
-    def plural(word: str) -> str:
-        if word.endswith("y") and word[-2:-1] not in "aeiou":
-            return word[:-1] + "ies"
-        return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
-
-    return {
-        "title": report.title,
-        "source": report.source,
-        "row": report.row,
-        "rows": report.rows or plural(report.row),
-        "event": report.event if report.event != Report().event else None,
-        "events": report.events or plural(report.event),
-        "action": report.action,
-        "costs": report.costs,
-        "target": target.name,
-        "labels": target.events,
-    }
+from bakeoff.core.files import plain
+from bakeoff.pipelines.handoffs import AgainstLive, Check, Counts, PolicyFacts
+from bakeoff.shipped.ledger import Met
+from bakeoff.shipped.provenance import Provenance
+from bakeoff.stats.intervals import Estimate
 
 
-def columns(audit: pd.DataFrame, importance: pd.DataFrame | None, champion: str) -> dict[str, Any]:
-    used, dropped = audit[audit["decision"] == "used"], audit[audit["decision"] != "used"]
-    strong = audit[audit["strong"]].sort_values("auc_alone", ascending=False)
-    found = {
-        "used": used["column"].tolist(),
-        "dropped": dict(zip(dropped["column"], dropped["decision"], strict=True)),
-        "strong": dict(zip(strong["column"], strong["auc_alone"], strict=True)),
-        "leading": [],
-        "noise": [],
-    }
-    if importance is not None:
-        own = importance[importance["model"] == champion]
-        found["leading"] = own.loc[~own["noise"], "feature"].tolist()
-        found["noise"] = own.loc[own["noise"], "feature"].tolist()
-    return found
+@dataclass(frozen=True)
+class Words:
+    """The client's words. Without one for the `event`, the target's labels stand in."""
+
+    title: str | None
+    source: str | None
+    row: str
+    rows: str
+    event: str | None
+    events: str
+    action: str
+    costs: bool
+    target: str
+    labels: tuple[str, ...]
 
 
-def selection(
-    shortlist: Shortlist, board: pd.DataFrame, plan: FoldPlan, chosen: Selection
-) -> dict[str, Any]:
-    kept = [
-        "candidate",
-        "title",
-        "mean",
-        "std",
-        "verdict",
-        "difference",
-        "low",
-        "high",
-        "p_naive",
-        "p_adjusted",
-        "problems",
-    ]
-    return {
-        "metric": chosen.metric,
-        "effort": chosen.effort,
-        "prefer": chosen.prefer,
-        "margin": board["margin"].iloc[0],
-        "reason": shortlist.reason,
-        "outer_folds": len(plan.outer),
-        "repeats": plan.repeats,
-        "inner_folds": chosen.inner_folds if plan.inner else 0,
-        "compared_rows": plan.compared_rows,
-        "candidates": board[kept].set_index("candidate").to_dict("index"),
-        "ruled_out": shortlist.ruled_out,
-        "rubric": None
-        if shortlist.rubric is None
-        else shortlist.rubric.set_index("candidate").to_dict("index"),
-    }
+@dataclass(frozen=True)
+class Columns:
+    used: list[str]
+    dropped: dict[str, str]  # with the audit's decision
+    strong: dict[str, float]  # with the AUC alone
+    leading: list[str]
+    noise: list[str]
+
+    @property
+    def leaks(self) -> list[str]:
+        return [name for name, decision in self.dropped.items() if decision == "leak"]
 
 
-def test_figures(results: Results, model: str) -> dict[str, Any]:
-    """One model's test figures, its confusion matrices, and the champion's paired lead over it."""
-    found: dict[str, Any] = dict.fromkeys(("profit", "profit_per_1000", "confusion"))
-    found |= {figure: e._asdict() for (name, figure), e in results.figures.items() if name == model}
-    table = results.tables["confusion"]
-    for counts in table[table["model"] == model].drop(columns="model").to_dict("records"):
-        found["confusion" if counts.pop("at") == "policy" else "confusion_at_half"] = counts
-    leads = {figure: e._asdict() for (name, figure), e in results.leads.items() if name == model}
-    return found | ({"champion_lead": leads} if leads else {})
+@dataclass(frozen=True)
+class TableFacts:
+    split: str
+    group: str | None
+    time: str | None
+    duplicates: int
+    without_outcome: int
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
-def finalists(
-    shortlist: Shortlist, decision: Decision, results: Results, agrees: dict[str, bool]
-) -> dict[str, Any]:
-    return {
-        name: {
-            "title": finalist.title,
-            "members": {member.name: member.weight for member in finalist.fitted.members},
-            "calibration": finalist.fitted.calibration.method,
-            "calibration_log_loss": finalist.calibration_losses,
-            "record_ms": finalist.record_ms,
-            "explainability": finalist.explainability,
-            "threshold": decision.policies[name].threshold if decision.policies else None,
-            "agrees_with_cross_validation": agrees[name],
-            "test": test_figures(results, name),
-        }
-        for name, finalist in shortlist.finalists.items()
-    }
+@dataclass(frozen=True)
+class Standing:
+    """A candidate's line on the leaderboard."""
+
+    title: str
+    mean: float
+    std: float
+    verdict: str
+    difference: float
+    low: float
+    high: float
+    p_naive: float
+    p_adjusted: float
+    problems: str
 
 
-def data(findings: Findings) -> dict[str, Any]:
-    kept = ("split", "group", "time", "duplicates", "without_outcome", "notes", "warnings")
-    return {name: getattr(findings, name) for name in kept}
+@dataclass(frozen=True)
+class Comparison:
+    metric: str
+    effort: str
+    prefer: str
+    margin: float
+    reason: str
+    outer_folds: int
+    repeats: int
+    inner_folds: int
+    compared_rows: int
+    candidates: dict[str, Standing]
+    ruled_out: dict[str, str]
+    rubric: dict[str, dict[str, float]] | None
+
+
+class Confusion(NamedTuple):
+    tp: int
+    fp: int
+    fn: int
+    tn: int
+
+
+@dataclass(frozen=True)
+class Tested:
+    """One model or simple rule on the test rows. `tested["roc_auc"]` is an estimate."""
+
+    estimates: Mapping[str, Estimate]
+    confusion: Confusion | None  # under its policy
+    confusion_at_half: Confusion | None
+    champion_lead: Mapping[str, Estimate]
+
+    def __getitem__(self, measure: str) -> Estimate:
+        return self.estimates[measure]
+
+    def as_json(self) -> dict[str, Any]:
+        stored = plain(self)
+        estimates = {"profit": None, "profit_per_1000": None} | stored.pop("estimates")
+        return estimates | {"confusion": None} | {key: part for key, part in stored.items() if part}
+
+
+@dataclass(frozen=True)
+class TestedFinalist:
+    title: str
+    members: dict[str, float]  # with their weights
+    calibration: str
+    calibration_log_loss: dict[str, float]
+    record_ms: float
+    explainability: float
+    threshold: float | None
+    agrees_with_cross_validation: bool
+    test: Tested
+
+
+@dataclass(frozen=True)
+class ModelFacts(Provenance):
+    live_version: int | None = None
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    rows: Counts
+    events: Counts
+    columns: Columns
+    data: TableFacts
+    words: Words
+
+
+@dataclass(frozen=True)
+class SelectionSummary:
+    champion: str
+    best: str
+    selection: Comparison
+
+
+@dataclass(frozen=True)
+class TestSummary:
+    policy: PolicyFacts | None
+    test: Tested  # the champion
+    without_model: dict[str, Tested]  # acting on `everybody` and on `nobody`
+    incumbent: Tested | None
+    finalists: dict[str, TestedFinalist]
+    checks: dict[str, Check]
+    test_rows_have_met: Met
+
+
+@dataclass(frozen=True)
+class Summary(TestSummary, DataSummary, SelectionSummary):
+    shipped: bool
+    model: ModelFacts
+    against_live: AgainstLive | None
+
+    def as_json(self) -> dict[str, Any]:
+        stored = plain(self)
+        stored["test"] = self.test.as_json()
+        stored["incumbent"] = self.incumbent.as_json() if self.incumbent else None
+        rules = {name: tested.as_json() for name, tested in self.without_model.items()}
+        stored["without_model"] = rules or None
+        for name, finalist in self.finalists.items():
+            stored["finalists"][name]["test"] = finalist.test.as_json()
+        del stored["model"]["test"], stored["model"]["settings"]
+        return stored

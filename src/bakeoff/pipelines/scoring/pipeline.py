@@ -1,16 +1,20 @@
-from kedro.pipeline import Pipeline
+from kedro.pipeline import Node, Pipeline
 
 from bakeoff.pipelines.scoring import nodes
-from bakeoff.pipelines.stage import stage
 
 
 def create_pipeline() -> Pipeline:
-    return stage(
-        "scoring",
-        (nodes.load_live_model, ["model_store", "params:shipping"], "live_model"),
-        (
+    steps = [
+        Node(
             nodes.score_batch,
-            ["live_model", "batch", "params:scoring", "model_store", "batch_log"],
-            ["actions", "actions_workbook", "scoring_lines"],
+            inputs={
+                "model": "model",
+                "batch": "batch",
+                "scoring": "params:scoring",
+                "models": "model_store",
+            },
+            outputs=["decision_log", "actions", "actions_workbook", "scoring_message"],
+            name="score_batch",
         ),
-    )
+    ]
+    return Pipeline(steps, namespace="scoring", prefix_datasets_with_namespace=False)

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from bakeoff.pages import number
+from bakeoff.core.pages import number
 from bakeoff.pipelines.reporting.figures import look
+from bakeoff.pipelines.reporting.summary import Summary
 
-Summary = dict[str, Any]
 SHOWN = 15
 
 

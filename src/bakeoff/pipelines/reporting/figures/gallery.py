@@ -4,18 +4,17 @@ import io
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
+from bakeoff.core.pages import slug
 from bakeoff.engine.pool import run_tasks
-from bakeoff.pages import slug
 from bakeoff.parameters import Compute
 from bakeoff.pipelines.reporting.figures import explaining, look, selection, testing
+from bakeoff.pipelines.reporting.summary import Summary
 
-Summary = dict[str, Any]
 Draw = Callable[[pd.DataFrame, Summary], Figure]
 
 
@@ -43,7 +42,7 @@ def plan_figures(
 
     board = tables["leaderboard"].query("verdict != 'failed'")
     # The baseline is so far from a real model that it would hide every other difference.
-    models = board[board["candidate"] != "baseline"] if summary["shipped"] else board
+    models = board[board["candidate"] != "baseline"] if summary.shipped else board
     yield "fold_scores", selection.fold_scores, tables["fold_scores"]
     if len(models) > 1:
         yield (
@@ -55,7 +54,7 @@ def plan_figures(
             models["verdict"] != "best", ["candidate", "p_naive", "p_corrected", "p_adjusted"]
         ]
         yield "naive_test", selection.naive_test, rivals
-    if not summary["shipped"]:
+    if not summary.shipped:
         return
     if len(models) > 1:
         yield (
@@ -82,8 +81,8 @@ def draw_all(
     texts = [table.select_dtypes(["str", "object"]).to_numpy().ravel() for *_, table in planned]
     fonts = look.fonts_for(
         "".join({str(text) for cells in texts for text in cells})
-        + str(summary["words"])
-        + str(summary["policy"])
+        + str(summary.words)
+        + str(summary.policy)
     )
     tasks = [partial(_png, draw, table, fonts) for _, draw, table in planned]
     images = dict(run_tasks(tasks, summary, Compute(workers=compute.workers)))

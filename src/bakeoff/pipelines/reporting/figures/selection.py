@@ -7,18 +7,17 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bakeoff.pipelines.reporting.figures import look
+from bakeoff.pipelines.reporting.summary import Summary
 from bakeoff.stats.metrics import metric_title
-
-Summary = dict[str, Any]
 
 
 def _colours(names: Any, summary: Summary) -> list[str]:
-    return [look.BLUE if name == summary["champion"] else look.GREY for name in names]
+    return [look.BLUE if name == summary.champion else look.GREY for name in names]
 
 
 def fold_scores(table: pd.DataFrame, summary: Summary) -> Figure:
-    metric = summary["selection"]["metric"]
-    names = [name for name in summary["selection"]["candidates"] if name in set(table["candidate"])]
+    metric = summary.selection.metric
+    names = [name for name in summary.selection.candidates if name in set(table["candidate"])]
     figure, axes = look.listing("Every model on the same folds", names)
     for place, (name, colour) in enumerate(zip(names, _colours(names, summary), strict=True)):
         scores = table.loc[table["candidate"] == name, metric]
@@ -33,7 +32,7 @@ def fold_scores(table: pd.DataFrame, summary: Summary) -> Figure:
         axes.vlines(scores.mean(), place - 0.34, place + 0.34, colors=look.INK, linewidth=2)
     # A distant baseline would squeeze the models together, so it is named at the edge instead.
     models = table.loc[table["candidate"] != "baseline", metric]
-    baseline, span = summary["selection"]["candidates"]["baseline"]["mean"], np.ptp(models)
+    baseline, span = summary.selection.candidates["baseline"].mean, np.ptp(models)
     if span and not models.min() - span / 2 <= baseline <= models.max() + span / 2:
         axes.set_xlim(models.min() - span / 12, models.max() + span / 12)
         left = baseline < models.min()
@@ -53,7 +52,7 @@ def fold_scores(table: pd.DataFrame, summary: Summary) -> Figure:
 def differences(table: pd.DataFrame, summary: Summary) -> Figure:
     labels = [f"{row.candidate} ({row.verdict})" for row in table.itertuples()]
     figure, axes = look.listing("How far each model is from the best", labels)
-    margin = summary["selection"]["margin"]
+    margin = summary.selection.margin
     axes.axvspan(-margin, margin, color=look.ORANGE, alpha=0.25, linewidth=0)
     axes.axvline(0, color=look.INK, linewidth=1)
     look.intervals(
@@ -64,9 +63,7 @@ def differences(table: pd.DataFrame, summary: Summary) -> Figure:
         table["high"],
         _colours(table["candidate"], summary),
     )
-    axes.set_xlabel(
-        f"{metric_title(summary['selection']['metric'])}: left is worse (band: the margin)"
-    )
+    axes.set_xlabel(f"{metric_title(summary.selection.metric)}: left is worse (band: the margin)")
     return figure
 
 
@@ -127,6 +124,6 @@ def accuracy_and_time(table: pd.DataFrame, summary: Summary) -> Figure:
         )
     axes.xaxis.set_major_formatter(look.compact)
     axes.tick_params(axis="x", which="minor", labelbottom=False)
-    axes.set(xlabel="milliseconds for one fit", ylabel=metric_title(summary["selection"]["metric"]))
+    axes.set(xlabel="milliseconds for one fit", ylabel=metric_title(summary.selection.metric))
     look.legend_below(figure, axes)
     return figure

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bakeoff.pages import percent
+from bakeoff.core.pages import percent
 from bakeoff.pipelines.reporting.figures import look
+from bakeoff.pipelines.reporting.summary import Summary
+from bakeoff.pipelines.reporting.vocabulary import Vocabulary
 
-Summary = dict[str, Any]
 SQUARE = {"height": 4.3, "width": 4.4}
 
 
@@ -27,12 +28,12 @@ def _curves(
 
 
 def roc(table: pd.DataFrame, summary: Summary) -> Figure:
-    labels = "false alarm rate", f"{summary['words']['events']} caught"
+    labels = "false alarm rate", f"{summary.words.events} caught"
     return _curves(table, "ROC curve on the test", "false_positive_rate", "recall", labels)
 
 
 def precision_recall(table: pd.DataFrame, summary: Summary) -> Figure:
-    labels = f"{summary['words']['events']} caught", "precision"
+    labels = f"{summary.words.events} caught", "precision"
     return _curves(
         table,
         "Precision and recall on the test",
@@ -44,18 +45,18 @@ def precision_recall(table: pd.DataFrame, summary: Summary) -> Figure:
 
 
 def gains(table: pd.DataFrame, summary: Summary) -> Figure:
-    words = summary["words"]
-    labels = f"{words['rows']}, riskiest first", f"{words['events']} caught"
+    words = summary.words
+    labels = f"{words.rows}, riskiest first", f"{words.events} caught"
     return _curves(table, "Gains on the test", "share_of_rows", "recall", labels)
 
 
 def reliability(table: pd.DataFrame, summary: Summary) -> Figure:
     figure, axes = look.plot("Predicted against observed risk", **SQUARE)
-    own = table[table["model"] == summary["champion"]]
+    own = table[table["model"] == summary.champion]
     top = min(1.0, 1.05 * own[["predicted", "high"]].max().max())
     axes.plot([0, top], [0, top], color=look.GREY, linewidth=1, linestyle=":")
     stages = {"after calibration": ("out of fold", look.ORANGE, "s")}
-    if summary["model"]["calibration"] != "none":
+    if summary.model.calibration != "none":
         stages["before calibration"] = ("before calibration", look.PINK, "^")
     for stage, (label, colour, marker) in stages.items():
         rows = own[own["stage"] == stage]
@@ -80,11 +81,10 @@ def reliability(table: pd.DataFrame, summary: Summary) -> Figure:
 
 
 def confusion(table: pd.DataFrame, summary: Summary) -> Figure:
-    own = table[table["model"] == summary["champion"]].set_index("at")
-    at, words = "policy" if "policy" in own.index else "0.5", summary["words"]
+    own = table[table["model"] == summary.champion].set_index("at")
+    at, words = "policy" if "policy" in own.index else "0.5", summary.words
     figure, axes = look.plot(
-        f"Test {words['rows']} "
-        + ("under the policy" if at == "policy" else "at a threshold of 50%"),
+        f"Test {words.rows} " + ("under the policy" if at == "policy" else "at a threshold of 50%"),
         2.7,
     )
     cells = {
@@ -113,7 +113,7 @@ def confusion(table: pd.DataFrame, summary: Summary) -> Figure:
         )
         axes.text(x, y + 0.24, label, ha="center", va="center")
     axes.set_xticks([0, 1], ["flagged", "not flagged"])
-    axes.set_yticks([0, 1], [look.short(words["events"], 16), "the rest"])
+    axes.set_yticks([0, 1], [look.short(words.events, 16), "the rest"])
     axes.set(xlim=(-0.5, 1.5), ylim=(1.5, -0.5), frame_on=False)
     axes.tick_params(length=0)
     axes.grid(False)
@@ -121,7 +121,8 @@ def confusion(table: pd.DataFrame, summary: Summary) -> Figure:
 
 
 def profit_by_threshold(table: pd.DataFrame, summary: Summary) -> Figure:
-    policy, study = summary["policy"], summary["policy"]["out_of_fold"]
+    policy = Vocabulary(summary).policy
+    study = policy.out_of_fold
     figure, axes = look.plot("Profit at every threshold, out of fold", 3.9)
     axes.fill_between(
         table["threshold"], table["low"], table["high"], color=look.BLUE, alpha=0.18, linewidth=0
@@ -130,7 +131,7 @@ def profit_by_threshold(table: pd.DataFrame, summary: Summary) -> Figure:
         table["threshold"], table["profit_per_1000"], color=look.BLUE, label="model, with 95% band"
     )
     axes.axhline(0, color=look.GREY, linewidth=1.2, linestyle=":", label="acting on nobody")
-    everybody, chosen = study["everybody_per_1000"], study["profit_per_1000"]["value"]
+    everybody, chosen = study.everybody_per_1000, study.profit_per_1000.value
     top = max(table["high"].max(), chosen, everybody)
     # A ruinous "everybody" would flatten the part of the curve where the choice is made.
     floor = (
@@ -138,24 +139,24 @@ def profit_by_threshold(table: pd.DataFrame, summary: Summary) -> Figure:
     )
     label = "acting on everybody" + (f" ({look.compact(everybody)})" if everybody < floor else "")
     axes.axhline(everybody, color=look.ORANGE, linewidth=1.4, linestyle="--", label=label)
-    if policy["threshold"] is None:
+    if policy.threshold is None:
         axes.axhline(
             chosen, color=look.GREEN, linestyle="-.", label="policy: by each row's own gain"
         )
     else:
         axes.axvline(
-            policy["threshold"],
+            policy.threshold,
             color=look.INK,
             linewidth=1.2,
-            label=f"policy: {percent(policy['threshold'], 1)}",
+            label=f"policy: {percent(policy.threshold, 1)}",
         )
     if top > floor:
         axes.set_ylim(floor - 0.05 * (top - floor), top + 0.05 * (top - floor))
     used = table.loc[table["acted_share"] > 0, "threshold"].max()
-    axes.set_xlim(0, min(1, 1.15 * np.nanmax([used, policy["threshold"] or 0, 0.01])))
+    axes.set_xlim(0, min(1, 1.15 * np.nanmax([used, policy.threshold or 0, 0.01])))
     axes.set(
         xlabel="threshold",
-        ylabel=f"{policy['currency'] or 'profit'} per 1,000 {summary['words']['rows']}",
+        ylabel=f"{policy.currency or 'profit'} per 1,000 {summary.words.rows}",
     )
     look.as_percent(axes.xaxis)
     axes.yaxis.set_major_formatter(look.compact)
@@ -182,10 +183,10 @@ def sensitivity(table: pd.DataFrame, summary: Summary) -> Figure:
         label="today's policy kept",
     )
     axes.axhline(0, color=look.INK, linewidth=1)
-    currency = summary["policy"]["currency"] or "profit"
+    currency = Vocabulary(summary).policy.currency or "profit"
     axes.set(
-        xlabel=f"share of {summary['words']['events']} that the action really prevents",
-        ylabel=f"{currency} per 1,000 {summary['words']['rows']}",
+        xlabel=f"share of {summary.words.events} that the action really prevents",
+        ylabel=f"{currency} per 1,000 {summary.words.rows}",
     )
     look.as_percent(axes.xaxis)
     axes.yaxis.set_major_formatter(look.compact)

@@ -1,0 +1,183 @@
+"""The `bakeoff` command. Each command imports what it needs, so that `--help` is instant."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import bakeoff
+from bakeoff.core.errors import InputError
+from bakeoff.core.files import local_path, shown
+from bakeoff.project.startup import importing
+
+if TYPE_CHECKING:
+    from bakeoff.shipped.store import Store
+
+
+class LocalPath(click.Path):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return super().convert(local_path(value), param, ctx)
+
+
+PATH = LocalPath(path_type=Path)
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+def reading_options(command: Any) -> Any:
+    for option in (
+        click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
+        click.option(
+            "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."
+        ),
+        click.option(
+            "--header-row", type=click.IntRange(1), help="The header's row, counted from 1."
+        ),
+        click.option("--encoding", help="The file's encoding, such as cp1252."),
+        click.option("--sheet", help="The workbook's sheet."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(bakeoff.__version__)
+def main() -> None:
+    """From a client's table to a tested model and a recommendation. Train with `kedro run`."""
+
+
+@main.command()
+@click.argument("folder", type=PATH)
+def init(folder: Path) -> None:
+    """Make a workspace in FOLDER, with the demo clients."""
+    import shlex
+
+    from bakeoff.cli.creating import create_workspace
+
+    create_workspace(folder)
+    click.echo(
+        f"Made a workspace. Run the demo with:\n  cd {shlex.quote(str(folder))} && kedro run"
+    )
+
+
+@main.command()
+def upgrade() -> None:
+    """Bring an earlier release's workspace up to date. Your edits are kept."""
+    from bakeoff.cli.upgrading import upgrade_workspace
+    from bakeoff.workspace import find_workspace
+
+    click.echo("\n".join(upgrade_workspace(find_workspace())))
+
+
+@main.command()
+@click.argument("client")
+@click.option(
+    "--data", "file", type=PATH, required=True, help="CSV or similar text, Excel or Parquet."
+)
+@click.option("--target", help="The outcome column. Without it, the likely ones are listed.")
+@click.option("--positive", multiple=True, help="The target's value for an event. Repeatable.")
+@click.option("--ignore", multiple=True, help="A target value whose rows are left out. Repeatable.")
+@click.option("--id", help="The column that names a row.")
+@click.option("--exclude", multiple=True, help="A column not known at decision time. Repeatable.")
+@click.option("--keep", multiple=True, help="A column to use whatever the audit says. Repeatable.")
+@click.option("--group", help="Rows that share this column stay on one side of every split.")
+@click.option("--time", help="Test on the latest rows by this column.")
+@reading_options
+def new(client: str, file: Path, **data: Any) -> None:
+    """Audit a client's table, and write conf/CLIENT."""
+    with importing():
+        from bakeoff.cli.onboarding import create_client
+        from bakeoff.parameters import check_parameters
+        from bakeoff.workspace import find_workspace
+
+    lines = create_client(find_workspace(), client, file, check_parameters({"data": data}))
+    click.echo("\n".join(lines).rstrip())
+    click.echo(
+        f"\nThe file is copied to data/{client}/01_raw. Put the economics in "
+        f"conf/{client}/parameters.yml, then run:\n  kedro run --env {client}"
+    )
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@click.argument("file", type=PATH)
+@click.option("--output", "-o", type=PATH, required=True, help="A .csv or .xlsx file to write.")
+@click.option("--trust", multiple=True, help="A type of your own estimator. Repeatable.")
+@reading_options
+def score(
+    model: Path,
+    file: Path,
+    output: Path,
+    trust: tuple[str, ...],
+    decimal: str | None,
+    day_first: bool | None,
+    **reading: Any,
+) -> None:
+    """Score FILE with MODEL, best first. Needs no workspace, and logs nothing.
+
+    A client's live model counts as in use from then on: only `bakeoff promote` replaces it.
+    """
+    if output.exists() and any(p.exists() and output.samefile(p) for p in (model, file)):
+        raise InputError(f"--output {output} would overwrite an input. Name another file.")
+    if output.suffix.lower() not in (".csv", ".xlsx"):
+        raise InputError(f"--output {output} has to end in .csv or .xlsx.")
+    with importing():
+        from bakeoff.shipped.store import Store
+        from bakeoff.tables.read import read_table
+        from bakeoff.tables.source import Source
+        from bakeoff.tables.write import write_sheet
+
+        store = Store.of_live_file(model)
+        loaded = bakeoff.load(model, trust=trust)
+    table = read_table(file, wanted=loaded.feature_names_in_.tolist(), **reading)
+    scored = loaded.assess(table, decimal=decimal, day_first=day_first)
+    if store:
+        _mark_in_use(store)
+    write_sheet(scored.actions, output)
+    click.echo("\n".join([*Source.of(table).notes, *scored.notes(loaded), f"Actions: {output}"]))
+
+
+@main.command()
+@click.argument("client")
+@click.argument("version", type=int, required=False)
+def promote(client: str, version: int | None) -> None:
+    """Make the latest trained model, or VERSION, the live one."""
+    from bakeoff.workspace import locked
+
+    store = _store(client)
+    with locked(store.folder.parent):
+        version = store.promote(version)
+    click.echo(f"Version {version} is live for {client}.")
+    if (report := store.folder_of(version) / "report.html").exists():
+        click.echo(f"Its report: {shown(report)}")
+
+
+@main.command()
+@click.argument("client")
+def versions(client: str) -> None:
+    """List a client's models, and how each differs from the one before."""
+    from bakeoff.cli.versions import list_versions
+
+    click.echo("\n".join(list_versions(_store(client))))
+
+
+def _store(client: str) -> "Store":
+    from bakeoff.shipped.store import Store
+    from bakeoff.workspace import check_client, find_workspace
+
+    workspace = find_workspace()
+    check_client(workspace / "conf", client)
+    return Store(workspace / "data" / client / "06_models")
+
+
+def _mark_in_use(store: "Store") -> None:
+    try:
+        store.mark_in_use()
+    except OSError as error:  # whoever scores may have no right to write there
+        click.echo(f"The model cannot be marked as in use, so a later run may replace it: {error}")

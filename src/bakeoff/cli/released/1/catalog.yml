@@ -1,0 +1,208 @@
+# ${globals:client} is the environment's name; the other globals are its checked settings.
+# A client's catalog.yml replaces whole entries, such as raw_table for a SQL query.
+
+# data_engineering
+
+raw_table:
+  type: bakeoff.datasets.ClientTable
+  filepath: ${globals:data.file}
+  unset: No table is named. Set data.file in the client's parameters.yml.
+  origin: ${globals:origin,null}
+  demo: ${globals:demo,null}
+  load_args:
+    sheet: ${globals:data.sheet}
+    encoding: ${globals:data.encoding}
+    header_row: ${globals:data.header_row}
+    wanted: ["${globals:data.target}"]
+  metadata: {kedro-viz: {layer: raw}}
+
+typed_table:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: intermediate}}
+
+unaudited_rows:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: intermediate}}
+
+findings:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/02_intermediate/findings.pickle
+  metadata: {kedro-viz: {layer: intermediate}}
+
+audit:
+  type: bakeoff.datasets.Table
+  filepath: data/${globals:client}/02_intermediate/audit.parquet
+  export: {filepath: "data/${globals:client}/02_intermediate/audit.csv"}
+  metadata: {kedro-viz: {layer: intermediate}}
+
+test_rows:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/05_model_input/test_rows.pickle
+  metadata: {kedro-viz: {layer: model_input}}
+
+development_rows:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/05_model_input/development_rows.pickle
+  metadata: {kedro-viz: {layer: model_input}}
+
+# model_selection and business_threshold
+
+fit_cache:
+  type: bakeoff.datasets.Folder
+  filepath: data/${globals:client}/cache
+  metadata: {kedro-viz: {layer: model_input}}
+
+folds:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/05_model_input/folds.pickle
+  metadata: {kedro-viz: {layer: models}}
+
+cross_validation:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: models}}
+
+fold_scores:
+  type: bakeoff.datasets.Table
+  filepath: data/${globals:client}/06_models/selection/fold_scores.parquet
+  metadata: {kedro-viz: {layer: models}}
+
+leaderboard:
+  type: bakeoff.datasets.Table
+  filepath: data/${globals:client}/06_models/selection/leaderboard.parquet
+  export: {filepath: "data/${globals:client}/08_reporting/leaderboard.csv"}
+  metadata: {kedro-viz: {layer: models}}
+
+shortlist:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/06_models/selection/shortlist.pickle
+  metadata: {kedro-viz: {layer: models}}
+
+decision:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/06_models/selection/decision.pickle
+  metadata: {kedro-viz: {layer: policy}}
+
+# evaluation
+
+model_store:
+  type: bakeoff.datasets.Folder
+  filepath: data/${globals:client}/06_models
+  metadata: {kedro-viz: {layer: policy}}
+
+test_results:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/07_model_output/evaluation/test_results.pickle
+  metadata: {kedro-viz: {layer: model_output}}
+
+test_predictions:
+  type: bakeoff.datasets.Sheet
+  filepath: data/${globals:client}/07_model_output/test_predictions.csv
+  metadata: {kedro-viz: {layer: model_output}}
+
+explanations:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/07_model_output/evaluation/explanations.pickle
+  metadata: {kedro-viz: {layer: model_output}}
+
+method_checks:
+  type: bakeoff.datasets.Table
+  filepath: data/${globals:client}/07_model_output/evaluation/method_checks.parquet
+  metadata: {kedro-viz: {layer: model_output}}
+
+test_agrees:
+  type: bakeoff.datasets.Json
+  filepath: data/${globals:client}/07_model_output/evaluation/test_agrees.json
+  metadata: {kedro-viz: {layer: model_output}}
+
+release:
+  type: bakeoff.datasets.Pickle
+  filepath: data/${globals:client}/07_model_output/evaluation/release.pickle
+  metadata: {kedro-viz: {layer: model_output}}
+
+# reporting
+
+result_tables:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
+summary:
+  type: bakeoff.datasets.Json
+  filepath: data/${globals:client}/08_reporting/summary.json
+  metadata: {kedro-viz: {layer: reporting}}
+
+tables:
+  type: bakeoff.datasets.Tables
+  filepath: data/${globals:client}/08_reporting/tables
+  metadata: {kedro-viz: {layer: reporting}}
+
+figures:
+  type: bakeoff.datasets.Figures
+  filepath: data/${globals:client}/08_reporting/figures
+  metadata: {kedro-viz: {layer: reporting}}
+
+recommendation:
+  type: bakeoff.datasets.Markdown
+  filepath: data/${globals:client}/08_reporting/recommendation.md
+  metadata: {kedro-viz: {layer: reporting}}
+
+report:
+  type: bakeoff.datasets.Text
+  filepath: data/${globals:client}/08_reporting/report.html
+  metadata: {kedro-viz: {layer: reporting}}
+
+closing_lines:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
+# scoring and monitoring
+
+batch:
+  type: bakeoff.datasets.ClientTable
+  filepath: ${globals:batch}
+  unset: No batch is named. Add --params batch=FILE.
+  load_args: {sheet: "${globals:scoring.sheet}", encoding: "${globals:scoring.encoding}"}
+  metadata: {kedro-viz: {layer: raw}}
+
+outcomes:
+  type: bakeoff.datasets.ClientTable
+  filepath: ${globals:outcomes}
+  load_args:
+    sheet: ${globals:scoring.sheet}
+    encoding: ${globals:scoring.encoding}
+    wanted: ["${globals:data.target}"]
+  metadata: {kedro-viz: {layer: raw}}
+
+live_model:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: policy}}
+
+batch_log:
+  type: bakeoff.datasets.Folder
+  filepath: data/${globals:client}/07_model_output/log
+  metadata: {kedro-viz: {layer: policy}}
+
+actions:
+  type: bakeoff.datasets.Sheet
+  filepath: data/${globals:client}/07_model_output/actions.csv
+  metadata: {kedro-viz: {layer: model_output}}
+
+actions_workbook:
+  type: bakeoff.datasets.Sheet
+  filepath: data/${globals:client}/07_model_output/actions.xlsx
+  metadata: {kedro-viz: {layer: model_output}}
+
+monitoring_status:
+  type: bakeoff.datasets.Json
+  filepath: data/${globals:client}/08_reporting/monitoring.json
+  metadata: {kedro-viz: {layer: reporting}}
+
+monitoring_page:
+  type: bakeoff.datasets.Text
+  filepath: data/${globals:client}/08_reporting/monitoring.html
+  metadata: {kedro-viz: {layer: reporting}}

@@ -1,0 +1,26 @@
+data:
+  file: null         # CSV or similar text, Excel or Parquet
+  target: null       # the outcome column
+  positive: []       # the event: a label or a list. Inferred only for 0/1, true/false, yes/no
+  ignore: []         # target values whose rows are left out
+  id: null           # carried to the outputs as typed; never a feature
+  exclude: []        # not known at decision time
+  keep: []           # overrules the audit
+  protected: []      # never features; results are broken down by them
+  incumbent: null    # the score in use today: never a feature; priced beside the finalists
+  group: null        # rows that share it stay on one side of every split; null finds one, false never
+  time: null         # test rows are the latest; folds train on the past
+  # For a file that can be read in two ways:
+  types: {}          # column: number, category or date
+  decimal: null      # "." or ","
+  day_first: null    # true for 31/01/2024, false for 01/31/2024
+  sheet: null
+  header_row: null   # counted from 1
+  encoding: null
+
+split:
+  test_size: 0.2
+  seed: 0            # for the split, the folds and the bootstrap
+  stratify: true
+  test_column: null  # the client's own holdout: this column,
+  test_value: []     # where it has this value

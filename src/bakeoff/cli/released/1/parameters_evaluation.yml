@@ -1,0 +1,3 @@
+shipping:
+  refit_on_all_rows: false  # true ships a refit that includes the test rows, and so is untested
+  trust: []                 # further types to load from a model with your own estimator

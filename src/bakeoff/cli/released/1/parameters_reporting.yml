@@ -1,0 +1,10 @@
+report:
+  title: null
+  source: null      # where the data comes from
+  row: row          # what a row is: customer, order
+  rows: null        # its plural, if not with -s
+  event: event      # as in "the risk of churn"
+  events: null      # what is counted: churners, late deliveries
+  action: act on    # a verb: call, reject
+  costs: false      # true also gives total cost in the recommendation
+  segments: []      # columns to break results down by; by default the leading category

@@ -1,0 +1,1 @@
+"""What every other part needs: rows, splits, digests, errors, files and pages."""

@@ -1,0 +1,53 @@
+"""Filling the templates. In HTML, every value is escaped."""
+
+import base64
+import re
+from functools import cache
+from typing import Any
+
+from bakeoff.policy.money import money
+
+
+def percent(share: float | None, digits: int = 0) -> str:
+    """A share is never rounded to 0% or 100% unless it is that."""
+    if share is None or share != share:
+        return "–"
+    while digits < 4 and 0 < share < 1 and round(100 * share, digits) in (0, 100):
+        digits += 1
+    return f"{share:.{digits}%}"
+
+
+def number(value: float | None, spec: str = ".3f") -> str:
+    return "–" if value is None or value != value else format(value, spec)
+
+
+def slug(name: object) -> str:
+    """A name that is safe as part of a file's."""
+    return re.sub(r"[^\w-]", "_", str(name))
+
+
+@cache
+def _environment() -> Any:
+    import jinja2
+    from markupsafe import Markup, escape
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("bakeoff"),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "percent": percent,
+        "number": number,
+        "money": money,
+        "slug": slug,
+        "count": "{:,.0f}".format,
+        "base64": lambda content: base64.b64encode(content).decode(),
+        "prose": lambda text: Markup(re.sub("`([^`]*)`", r"<code>\1</code>", str(escape(text)))),
+    }
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)

@@ -1,0 +1,63 @@
+"""How a client's table becomes a model's input."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.core.digests import hash_rows
+from bakeoff.features.feature import Feature, feature_matrix
+from bakeoff.tables.cells import Cells, map_cells, texts
+from bakeoff.tables.schema import Schema, pick_columns
+from bakeoff.tables.target import Target
+from bakeoff.tables.words import label_key
+
+
+@dataclass(frozen=True)
+class Layout:
+    schema: Schema  # the columns behind the features, and those that hold amounts
+    features: tuple[Feature, ...]
+    target: Target
+    id: str | None = None
+    group: str | None = None
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that the features need, in the table's order."""
+        used = {name for feature in self.features for name in feature.columns}
+        return [name for name in self.schema.names if name in used]
+
+    @property
+    def id_name(self) -> str:
+        return self.id or "row"
+
+    @property
+    def levels(self) -> np.ndarray:
+        return np.array([len(feature.labels) for feature in self.features])
+
+    def matrix(self, typed: Mapping[str, np.ndarray]) -> np.ndarray:
+        return feature_matrix(self.features, typed)
+
+    def ids(self, rows: pd.DataFrame | Mapping[str, Cells], positions: np.ndarray) -> pd.Series:
+        """The rows' ids as typed; with no id column, their positions from 1."""
+        if self.id is None:
+            return pd.Series(positions + 1, name=self.id_name)
+        return texts(pick_columns(rows, [self.id])[self.id]).rename(self.id)
+
+    def fingerprints(
+        self, kinds: Iterable[str], keys: pd.DataFrame, typed: Mapping[str, np.ndarray]
+    ) -> dict[str, np.ndarray]:
+        """Hashes that know a row in any later file: of its features (`rows`), `ids` or `groups`."""
+        named = {"ids": str(self.id), "groups": str(self.group)}
+        return {
+            kind: hash_keys(pick_columns(keys, [named[kind]])[named[kind]])
+            if kind in named
+            else hash_rows([typed[name] for name in self.inputs])
+            for kind in kinds
+        }
+
+
+def hash_keys(cells: Cells) -> np.ndarray:
+    """A number per id or group key, the same for `007`, `7` and `7.0`."""
+    return pd.util.hash_array(map_cells(cells, label_key, object), categorize=False)

@@ -1,0 +1,1 @@
+"""The tables by which a family shows its own workings."""

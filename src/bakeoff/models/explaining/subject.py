@@ -1,0 +1,27 @@
+"""What a fitted model is given in order to explain itself."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.features.encoding import Encoded, Encoder
+from bakeoff.features.feature import Feature
+
+Tables = dict[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    setting: Mapping[str, Any]
+    is_finalist: bool  # rather than only a member of the blend
+    encoder: Encoder
+    features: Sequence[Feature]
+    X: np.ndarray  # a sample of the development rows
+    # By the position of each leading feature: the `value`s to show it at, each with its `label`.
+    grids: Mapping[int, pd.DataFrame]
+    # The first outer fold's training rows, held-out rows, and held-out outcomes.
+    first_fold: Callable[[], tuple[Encoded, Encoded, np.ndarray]]

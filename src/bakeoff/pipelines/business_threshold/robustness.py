@@ -1,0 +1,114 @@
+"""How the champion's policy stands up: to other assumptions, other thresholds and its capacity."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.pipelines.business_threshold.sweep import OutOfFold
+from bakeoff.pipelines.handoffs import CapacityFacts, OutOfFoldFacts
+from bakeoff.policy.policy import Policy
+
+SUCCESS_RATES = (0.1, 0.25, 0.5, 0.75, 1.0)
+COST_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
+NEAR_CUT = 0.1  # a row is next to the cut when its risk is within this share of it
+BANDS = 400
+
+
+def describe_policy(out_of_fold: OutOfFold, policy: Policy, swept: pd.DataFrame) -> OutOfFoldFacts:
+    act, amounts = out_of_fold.act(policy), out_of_fold.amounts
+    everybody = np.ones(len(act), dtype=int)
+    best = swept["profit_per_1000"].max()
+    near_best = swept.loc[swept["profit_per_1000"] >= 0.99 * best, "threshold"]
+    # Every gain is a straight line in the success rate; this is where their sum crosses 0.
+    spent = -np.sum(act * replace(amounts, success_rate=0).gain(out_of_fold.y))
+    at_stake = np.sum(act * out_of_fold.y * amounts.event_cost)
+    return OutOfFoldFacts(
+        rows=len(act),
+        acted_share=act.mean(),
+        profit_per_1000=out_of_fold.profit(act),
+        everybody_per_1000=out_of_fold.profit(everybody).value,
+        at_half_per_1000=out_of_fold.profit(out_of_fold.act(replace(policy, threshold=0.5))).value,
+        near_best_thresholds=(near_best.min(), near_best.max()) if best > 0 else None,
+        rows_near_cut=int(_near_cut(out_of_fold, policy, act).sum()),
+        lowest_success_rate=spent / at_stake if at_stake else None,
+        capacity=_capacity(out_of_fold, policy, act) if policy.capacity else None,
+    )
+
+
+def _near_cut(out_of_fold: OutOfFold, policy: Policy, act: np.ndarray) -> np.ndarray:
+    """Rows whose decision would flip if their risk were a little higher or lower."""
+    lower, higher = out_of_fold.risk * (1 - NEAR_CUT), out_of_fold.risk * (1 + NEAR_CUT)
+    gain = out_of_fold.amounts.gain
+    if act.any() and (policy.pays(out_of_fold.risk, out_of_fold.amounts) != act).any():
+        last = gain(out_of_fold.risk)[act].min()
+        return (gain(lower) < last) & (gain(higher) >= last)
+    return policy.pays(lower, out_of_fold.amounts) != policy.pays(higher, out_of_fold.amounts)
+
+
+def _capacity(out_of_fold: OutOfFold, policy: Policy, act: np.ndarray) -> CapacityFacts:
+    """What the limit costs in a batch, and what one more action would earn, as expected values."""
+    turned_away = out_of_fold.amounts.gain(out_of_fold.risk)[
+        policy.pays(out_of_fold.risk, out_of_fold.amounts) & ~act
+    ]
+    return CapacityFacts(
+        batch_size=out_of_fold.batch,
+        actions=policy.limit(out_of_fold.batch),
+        out_of_fold_actions=policy.limit(len(act), out_of_fold.batch),
+        binds=bool(len(turned_away)),
+        cost_per_batch=turned_away.sum() * out_of_fold.batch / len(act),
+        one_more_action=turned_away.max(initial=0),
+        lowest_risk_acted_on=out_of_fold.risk[act].min() if act.any() else None,
+    )
+
+
+def sensitivity(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
+    """For each true success rate and event cost: the policy set for them, and today's kept."""
+    kept, assumed = out_of_fold.act(policy), out_of_fold.amounts
+    rates = {float(np.mean(assumed.success_rate)): assumed.success_rate}
+    records = []
+    for shown, rate in sorted(
+        ({rate: rate for rate in SUCCESS_RATES} | rates).items(), key=lambda r: r[0]
+    ):
+        for factor in COST_FACTORS:
+            amounts = replace(assumed, success_rate=rate, event_cost=assumed.event_cost * factor)
+            world = replace(out_of_fold, amounts=amounts)
+            as_assumed = shown in rates and factor == 1
+            reset = policy if as_assumed else replace(policy, threshold=amounts.break_even)
+            act = world.act(reset)
+            profit, if_kept = world.profit(act).value, world.profit(kept).value
+            threshold = np.nan if reset.threshold is None else min(reset.threshold, 1)
+            records.append(
+                (
+                    shown,
+                    factor,
+                    as_assumed,
+                    threshold,
+                    act.mean(),
+                    profit,
+                    if_kept,
+                    profit - if_kept,
+                )
+            )
+    columns = ["success_rate", "event_cost_factor", "assumed", "threshold", "acted_share"]
+    return pd.DataFrame(
+        records, columns=[*columns, "profit_per_1000", "profit_if_kept", "lost_if_kept"]
+    )
+
+
+def risk_bands(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
+    """Counts of `rows` and `events` in narrow bands of `risk`, riskiest first, for the page.
+
+    The threshold is a band edge, so at the client's own amounts the bands lose nothing.
+    """
+    edges = np.quantile(
+        out_of_fold.risk, np.linspace(0, 1, max(min(BANDS, len(out_of_fold.y) // 10), 2))
+    )
+    edges = np.union1d(edges[1:-1], [policy.threshold or 0])
+    band = np.unique(np.searchsorted(edges, out_of_fold.risk), return_inverse=True)[1]
+    rows = np.bincount(band)
+    events = np.bincount(band, out_of_fold.y).astype(int)
+    table = pd.DataFrame(
+        {"risk": np.bincount(band, out_of_fold.risk) / rows, "rows": rows, "events": events}
+    )
+    return table.iloc[::-1].reset_index(drop=True)

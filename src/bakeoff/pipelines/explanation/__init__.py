@@ -1,0 +1,1 @@
+"""What the finalists rely on, and how the champion fares by group."""

@@ -1,0 +1,85 @@
+"""What each finalist does with a feature, on development rows."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.core.rows import evenly_spaced
+from bakeoff.features.feature import Feature
+from bakeoff.models.fitted import Fitted
+from bakeoff.stats.intervals import wilson
+
+GRID_POINTS = 33
+BANDS = 12
+BACKGROUND_ROWS = 80
+POOL_ROWS = 4000  # the background rows are picked from this many
+
+
+def partial_dependence(
+    models: Mapping[str, Fitted],
+    features: Mapping[int, Feature],
+    X: np.ndarray,
+    y: np.ndarray,
+) -> tuple[pd.DataFrame, dict[int, pd.DataFrame]]:
+    """Each model's mean risk along each feature, beside the observed event rate.
+
+    Also returns the grid of values that each feature was tried at, by its position in `X`.
+    """
+    # Rows evenly spaced in risk stand for the whole table far better than random ones.
+    pool = X[evenly_spaced(len(X), at_most=POOL_ROWS)]
+    by_risk = np.argsort(next(iter(models.values())).scores(pool))
+    places = (np.arange(BACKGROUND_ROWS) + 0.5) / BACKGROUND_ROWS * len(pool)
+    background = pool[by_risk[places.astype(int)]]
+
+    parts, grids = [], {}
+    for k, feature in features.items():
+        values, observed = _bands(feature, X[:, k], y)
+        parts.append(observed)
+        grids[k] = pd.DataFrame(
+            {
+                "feature": feature.name,
+                "value": values,
+                "label": [feature.show(value) for value in values],
+                "is_category": observed["is_category"].iloc[0],
+            }
+        )
+        varied = np.tile(background, (len(values), 1))
+        varied[:, k] = np.repeat(values, len(background))
+        for name, fitted in models.items():
+            risk = fitted.risk(varied).reshape(len(values), -1).mean(axis=1)
+            parts.append(grids[k].assign(series=name, risk=risk))
+    return pd.concat(parts, ignore_index=True), grids
+
+
+def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
+    """The values to try for a feature, and the event rate observed by band or category."""
+    filled = ~np.isnan(values)
+    seen, level, counts = np.unique(values[filled], return_inverse=True, return_counts=True)
+    is_category = bool(feature.labels) or len(seen) <= 2
+    if is_category or len(seen) <= BANDS:
+        # Of many categories, those whose event rate stands out most clearly.
+        telling = np.bincount(level, y[filled] - y.mean()) ** 2 / counts
+        grid = np.sort(seen[np.argsort(-telling, kind="stable")[:BANDS]])
+        members = [values == value for value in grid]
+    else:
+        grid = np.unique(
+            np.quantile(values[filled], np.linspace(0.01, 0.99, GRID_POINTS), method="nearest")
+        )
+        bands = max(3, min(BANDS, len(y) // 40))
+        band = np.searchsorted(
+            np.quantile(values[filled], np.linspace(0, 1, bands + 1)[1:-1]), values
+        )
+        members = [filled & (band == k) for k in np.unique(band[filled])]
+    places = [float(np.median(values[inside])) for inside in members]
+    if not filled.all():
+        members, places = [*members, ~filled], [*places, np.nan]
+        grid = np.append(grid, np.float32("nan"))
+    rows = np.array([inside.sum() for inside in members])
+    events = np.array([y[inside].sum() for inside in members])
+    low, high = wilson(events, rows)
+    observed = {"series": "observed", "feature": feature.name, "is_category": is_category}
+    observed |= {"value": places, "label": [feature.show(value) for value in places]}
+    return grid, pd.DataFrame(
+        observed | {"risk": events / rows, "low": low, "high": high, "rows": rows}
+    )

@@ -1,0 +1,75 @@
+"""Permutation importance on test rows, which no finalist trained on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.core.rows import Rows
+from bakeoff.features.encoding import Encoded
+from bakeoff.features.feature import Feature
+from bakeoff.pipelines.handoffs import Finalist, Shortlist
+from bakeoff.stats.intervals import mean_estimate
+from bakeoff.stats.metrics import log_losses
+
+MAX_ROWS = 4000
+MAX_FEATURES = 60  # of a wider table, the ones that the champion leans on most
+SCREEN_ROWS = 500  # on which those are picked
+SHUFFLED_ROWS = 45_000  # per finalist; sets how often each feature is shuffled
+NEGLIGIBLE = 0.002  # as a share of the model's log loss
+
+
+def permutation_importance(
+    shortlist: Shortlist, features: Sequence[Feature], X: np.ndarray, rows: Rows
+) -> pd.DataFrame:
+    """The rise in log loss when a feature is shuffled. The interval is over rows, or groups."""
+    rng = np.random.default_rng(0)
+    rarer = min(rows.y.mean(), 1 - rows.y.mean())
+    kept = rng.permutation(len(X))[: int(max(MAX_ROWS, min(200 / rarer, 10 * MAX_ROWS)))]
+    X, rows = X[kept], rows.take(kept)
+    chosen = _leading(shortlist.winner, X)
+    repeats = int(np.clip(SHUFFLED_ROWS // (len(X) * len(chosen)), 1, 10))
+    donors = np.concatenate([rng.permutation(len(X)) for _ in range(repeats)])
+    shuffled, y = np.tile(X, (repeats, 1)), np.tile(rows.y, repeats)
+
+    records = []
+    for name, fitted in shortlist.models.items():
+        loss = log_losses(rows.y, fitted.risk(X))
+        for k in chosen:
+            shuffled[:, k] = X[donors, k]
+            rise = log_losses(y, fitted.risk(shuffled)).reshape(repeats, -1).mean(axis=0) - loss
+            shuffled[:, k] = np.tile(X[:, k], repeats)
+            found = mean_estimate(rise, rows.groups)
+            noise = found.low <= 0 or found.value < NEGLIGIBLE * loss.mean()
+            records.append((name, features[k].name, *found, noise))
+    table = pd.DataFrame(
+        records, columns=["model", "feature", "importance", "low", "high", "noise"]
+    )
+    by_model = (
+        part.sort_values("importance", ascending=False)
+        for _, part in table.groupby("model", sort=False)
+    )
+    return pd.concat(by_model, ignore_index=True)
+
+
+def _leading(champion: Finalist, X: np.ndarray) -> np.ndarray:
+    """The features to shuffle: all, or those that the champion's score moves with most."""
+    if X.shape[1] <= MAX_FEATURES:
+        return np.arange(X.shape[1])
+    fitted = champion.fitted
+    sample = Encoded(fitted.encoder, X[:SCREEN_ROWS])
+    quick_to_split = [
+        member
+        for member, (candidate, _) in zip(fitted.members, champion.recipes, strict=True)
+        if candidate.family.supports.reasons != "by substitution"
+    ]
+    if quick_to_split:
+        heaviest = max(quick_to_split, key=lambda member: member.weight)
+        reliance = heaviest.predictor.contributions(sample).std(axis=0)
+    else:
+        ordinal, scores = (
+            np.nan_to_num(sample.ordinal - fitted.encoder.median),
+            fitted.scores(sample.X),
+        )
+        reliance = np.abs((scores - scores.mean()) @ ordinal) / (ordinal.std(axis=0) + 1e-12)
+    return np.sort(np.argsort(-reliance, kind="stable")[:MAX_FEATURES])

@@ -1,0 +1,69 @@
+"""What the finalists rely on, what they do with it, and how the champion fares by group."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.core.rows import evenly_spaced
+from bakeoff.engine.fits import Problem
+from bakeoff.features.encoding import Encoded
+from bakeoff.models.explaining.subject import Subject, Tables
+from bakeoff.pipelines.explanation.effects import partial_dependence
+from bakeoff.pipelines.explanation.importance import permutation_importance
+from bakeoff.pipelines.explanation.segments import choose_segmenters, segment_table
+from bakeoff.pipelines.handoffs import Development, FoldPlan, OpenedRows, Shortlist
+
+LEADING_FEATURES = 6
+SAMPLE_ROWS = 50_000
+
+
+def explain_on_test_rows(
+    shortlist: Shortlist, opened: OpenedRows, development: Development
+) -> Tables:
+    """Each finalist's `importance`, and the champion's results by `segments`."""
+    if not shortlist.has_model:
+        return {}
+    rows = opened.sealed.rows
+    importance = permutation_importance(shortlist, development.layout.features, opened.X, rows)
+    segmenters = choose_segmenters(opened, development, importance)
+    segments = segment_table(segmenters, opened.risk, opened.act, rows)
+    return {"importance": importance, "segments": segments}
+
+
+def explain_finalists(
+    shortlist: Shortlist, on_test_rows: Tables, development: Development, plan: FoldPlan
+) -> Tables:
+    """Adds what each finalist does with its features, from development rows."""
+    if not shortlist.has_model:
+        return {}
+    features, importance = development.layout.features, on_test_rows["importance"]
+    ranked = importance[importance["model"] == shortlist.champion].sort_values(
+        "noise", kind="stable"
+    )
+    position = {feature.name: k for k, feature in enumerate(features)}
+    leading = [position[name] for name in ranked["feature"].head(LEADING_FEATURES)]
+    sample = evenly_spaced(len(development.X), at_most=SAMPLE_ROWS)
+    X, y = development.X[sample], development.y[sample]
+    dependence, grids = partial_dependence(
+        shortlist.models, {k: features[k] for k in leading}, X, y
+    )
+
+    def first_fold() -> tuple[Encoded, Encoded, np.ndarray]:
+        problem = Problem(development.X, development.rows, development.layout.levels, plan.outer)
+        return *problem.encoded(0), development.y[plan.outer[0].test]
+
+    members = {
+        member.name: (member.predictor, setting, finalist.fitted.encoder)
+        for finalist in shortlist.finalists.values()
+        for member, (_, setting) in zip(finalist.fitted.members, finalist.recipes, strict=True)
+    }
+    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    for name, (predictor, setting, encoder) in members.items():
+        is_finalist = name in shortlist.finalists
+        subject = Subject(name, setting, is_finalist, encoder, features, X, grids, first_fold)
+        for title, table in predictor.explain(subject).items():
+            if len(table):
+                parts[title].append(table)
+    own = {title: pd.concat(tables, ignore_index=True) for title, tables in parts.items()}
+    return on_test_rows | {"partial_dependence": dependence} | own

@@ -1,0 +1,122 @@
+"""The champion's test results by protected column and by leading segment."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.core.rows import Rows
+from bakeoff.pipelines.handoffs import Development, OpenedRows
+from bakeoff.stats.intervals import bootstrap, weighted_means
+from bakeoff.stats.metrics import Ranking, ratio
+
+MAX_LEVELS = 10
+SMALL_ROWS, SMALL_EVENTS = 50, 10
+
+
+class Segmenter(NamedTuple):
+    values: np.ndarray
+    is_category: bool
+    show: Callable[[float], str]
+    protected: bool
+
+
+def choose_segmenters(
+    opened: OpenedRows, development: Development, importance: pd.DataFrame
+) -> dict[str, Segmenter]:
+    """The protected columns and the named segments, or else the champion's leading category."""
+    test, X = opened.sealed, opened.X
+    extra_columns = test.schema.read(test.cells).values
+    segmenters = {
+        name: Segmenter(
+            extra_columns[name], column.kind == "category", column.show, name in test.protected
+        )
+        for name in (*test.protected, *test.segments)
+        for column in [test.schema[name]]
+    }
+    if not test.segments:
+        features = {
+            feature.name: (k, feature) for k, feature in enumerate(development.layout.features)
+        }
+        own = importance[importance["model"] == importance["model"].iloc[0]]
+        ranked = [(*features[row.feature], row.noise) for row in own.itertuples()]
+        k, feature, _ = next((r for r in ranked if r[1].labels and not r[2]), ranked[0])
+        segmenters[feature.name] = Segmenter(X[:, k], bool(feature.labels), feature.show, False)
+    return segmenters
+
+
+def segment_table(
+    segmenters: Mapping[str, Segmenter], risk: np.ndarray, act: np.ndarray | None, rows: Rows
+) -> pd.DataFrame:
+    """A row per column and level. `action_ratio` is to the highest rate of a level not `small`."""
+    records = []
+    for column, segmenter in segmenters.items():
+        levels = _levels(segmenter)
+        events = {label: int(rows.y[inside].sum()) for label, inside in levels.items()}
+        small = {
+            label: inside.sum() < SMALL_ROWS
+            or min(events[label], inside.sum() - events[label]) < SMALL_EVENTS
+            for label, inside in levels.items()
+        }
+        found = _measure(levels, small, risk, act, rows)
+        for label, inside in levels.items():
+            record = {"column": column, "protected": segmenter.protected, "level": label}
+            record |= {"rows": int(inside.sum()), "events": events[label], "small": small[label]}
+            for (owner, figure), (value, low, high) in found.items():
+                if owner == label:
+                    record |= {figure: value, f"{figure}_low": low, f"{figure}_high": high}
+            records.append(record)
+    return pd.DataFrame(records)
+
+
+def _measure(
+    levels: dict[str, np.ndarray],
+    small: dict[str, bool],
+    risk: np.ndarray,
+    act: np.ndarray | None,
+    rows: Rows,
+) -> dict[tuple[str, str], tuple[float, float, float]]:
+    per_row = {"observed": rows.y, "predicted": risk} | (
+        {} if act is None else {"action_rate": act}
+    )
+    large = [label for label in levels if not small[label]] or list(levels)
+    reference = None if act is None else max(large, key=lambda label: act[levels[label]].mean())
+
+    def figures(weights: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
+        found: dict[tuple[str, str], np.ndarray] = {}
+        for label, inside in levels.items():
+            own = weights[:, inside]
+            means = weighted_means({name: values[inside] for name, values in per_row.items()}, own)
+            means["roc_auc"] = Ranking(rows.y[inside], risk[inside], own).roc_auc()
+            found |= {(label, figure): values for figure, values in means.items()}
+        if reference is not None:
+            highest = found[reference, "action_rate"]
+            for label in levels:
+                found[label, "action_ratio"] = ratio(found[label, "action_rate"], highest)
+        return found
+
+    draws = bootstrap(figures, len(risk), rows.groups, resamples=400)
+    return {key: draw.estimate() for key, draw in draws.items()}
+
+
+def _levels(segmenter: Segmenter) -> dict[str, np.ndarray]:
+    """Each level's rows: the commonest categories, each of a few values, or quartiles."""
+    values, show = segmenter.values, segmenter.show
+    filled = ~np.isnan(values)
+    seen, counts = np.unique(values[filled], return_counts=True)
+    if segmenter.is_category or len(seen) <= 6:
+        common = np.sort(seen[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
+        levels = {
+            show(value): values == value
+            for value in common[common >= 0 if segmenter.is_category else slice(None)]
+        }
+        levels["(others)"] = filled & ~np.any(
+            [np.zeros(len(values), bool), *levels.values()], axis=0
+        )
+    else:
+        band = np.searchsorted(np.quantile(values[filled], [0.25, 0.5, 0.75]), values)
+        bands = [filled & (band == k) for k in np.unique(band[filled])]
+        levels = {f"{show(values[b].min())} to {show(values[b].max())}": b for b in bands}
+    levels["(missing)"] = ~filled
+    return {label: inside for label, inside in levels.items() if inside.any()}

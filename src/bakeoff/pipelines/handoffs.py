@@ -1,0 +1,280 @@
+"""What the stages hand one another through the catalog."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.core.rows import Rows
+from bakeoff.core.splits import Fold
+from bakeoff.features.layout import Layout
+from bakeoff.models.calibration import Calibration
+from bakeoff.models.catalogue import Candidate
+from bakeoff.models.family import Setting
+from bakeoff.models.fitted import Fitted
+from bakeoff.policy.amounts import Amounts
+from bakeoff.policy.policy import Policy
+from bakeoff.shipped.ledger import Look, Met, RowSet
+from bakeoff.shipped.provenance import Provenance
+from bakeoff.stats.intervals import Estimate
+from bakeoff.stats.reliability import Agreement
+from bakeoff.tables.schema import Schema
+from bakeoff.tables.target import Target
+
+
+@dataclass(frozen=True)
+class Development:
+    """The rows that models may learn from."""
+
+    layout: Layout
+    X: np.ndarray
+    rows: Rows
+    extra_columns: dict[str, np.ndarray]  # typed amount columns, and the incumbent score
+    incumbent: str | None
+    fingerprints: dict[str, np.ndarray]  # hashes by which a later run can recognise these rows
+    sealed_rows: int
+    data_checksum: str
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.rows.y
+
+
+@dataclass(frozen=True)
+class SealedRows:
+    """The test rows, as their cells were typed, so that they meet the model as a batch would."""
+
+    cells: pd.DataFrame
+    rows: Rows
+    positions: np.ndarray  # among the file's data rows, from 0
+    identity: RowSet
+    schema: Schema  # the incumbent, protected and segment columns
+    protected: tuple[str, ...]
+    segments: tuple[str, ...]
+
+
+class Counts(NamedTuple):
+    development: int
+    test: int
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the audit found about the table as a whole."""
+
+    test_rows: RowSet
+    target: Target
+    without_outcome: int
+    rows: Counts
+    events: Counts
+    duplicates: int
+    split: str  # "random", "group", "time" or "client"
+    group: str | None
+    time: str | None
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]  # the notes that bear on how far the figures can be trusted
+
+
+@dataclass(frozen=True)
+class FoldPlan:
+    """Folds as positions among the development rows. With no inner folds there is one level."""
+
+    outer: list[Fold]
+    inner: list[list[Fold]]
+    repeats: int
+    compared_rows: int
+
+    @property
+    def first_repeat(self) -> list[Fold]:
+        return self.outer[: len(self.outer) // self.repeats]
+
+    @property
+    def held_out(self) -> np.ndarray:
+        """The rows that the first repeat holds out, fold after fold: the out-of-fold rows."""
+        return np.concatenate([fold.test for fold in self.first_repeat])
+
+    @property
+    def test_to_train(self) -> float:
+        return sum(len(f.test) for f in self.outer) / sum(len(f.train) for f in self.outer)
+
+
+@dataclass(frozen=True)
+class Finalist:
+    title: str
+    fitted: Fitted
+    recipes: tuple[tuple[Candidate, Setting], ...]  # one for each member
+    raw_risk: np.ndarray  # out of fold, before calibration
+    risk: np.ndarray  # out of fold, calibrated without the row's own fold
+    calibration_losses: dict[str, float]
+    record_ms: float
+    explainability: float
+    grid_edges: tuple[str, ...] | None  # None where nothing was searched widely enough to tell
+    fingerprint: str
+
+    @property
+    def holds_rows(self) -> bool:
+        return any(candidate.family.holds_rows for candidate, _ in self.recipes)
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The champion is `baseline` when no model beats it."""
+
+    champion: str
+    best: str
+    reason: str  # "best", "simplest", "constraint", "rubric" or "no model"
+    finalists: dict[str, Finalist]  # the champion first; the baseline is always among them
+    held_out: np.ndarray  # the development rows behind each finalist's out-of-fold risks
+    ruled_out: dict[str, str]
+    rubric: pd.DataFrame | None
+    leaderboard: pd.DataFrame  # indexed by candidate
+
+    @property
+    def winner(self) -> Finalist:
+        return self.finalists[self.champion]
+
+    @property
+    def has_model(self) -> bool:
+        return self.champion != "baseline"
+
+    @property
+    def models(self) -> dict[str, Fitted]:
+        """The finalists but the baseline."""
+        return {name: each.fitted for name, each in self.finalists.items() if name != "baseline"}
+
+
+@dataclass(frozen=True)
+class Incumbent:
+    """The client's present score as a risk, by a rising map learnt on development rows."""
+
+    values: np.ndarray
+    scores: np.ndarray
+    calibration: Calibration
+    rate_when_missing: float
+
+    def risk(self, values: np.ndarray) -> np.ndarray:
+        risk = self.calibration.risk(np.interp(np.nan_to_num(values), self.values, self.scores))
+        return np.where(np.isnan(values), self.rate_when_missing, risk)
+
+
+@dataclass(frozen=True)
+class CapacityFacts:
+    """What the limit costs, as expected values."""
+
+    batch_size: int
+    actions: int
+    out_of_fold_actions: int
+    binds: bool
+    cost_per_batch: float
+    one_more_action: float
+    lowest_risk_acted_on: float | None
+
+
+@dataclass(frozen=True)
+class OutOfFoldFacts:
+    """A policy on the out-of-fold rows. Profits are per 1,000 rows."""
+
+    rows: int
+    acted_share: float
+    profit_per_1000: Estimate
+    everybody_per_1000: float
+    at_half_per_1000: float
+    near_best_thresholds: tuple[float, float] | None
+    rows_near_cut: int
+    lowest_success_rate: float | None
+    capacity: CapacityFacts | None
+
+
+@dataclass(frozen=True)
+class PolicyFacts:
+    break_even: float | None  # None, as is the threshold, where an amount is a column
+    threshold: float | None
+    amounts: dict[str, float | str]
+    typical_amounts: dict[str, float]
+    currency: str
+    capacity: float | None
+    out_of_fold: OutOfFoldFacts
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Policies by finalist, and the study of the champion's. All is empty with no economics."""
+
+    policies: dict[str, Policy] = field(default_factory=dict)
+    incumbent: Incumbent | None = None
+    batch_size: int | None = None  # the rows that a capacity count is meant for
+    facts: PolicyFacts | None = None
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Results:
+    """Estimates by model and measure. A model may also be `incumbent`, `everybody` or `nobody`."""
+
+    estimates: dict[tuple[str, str], Estimate]
+    leads: dict[tuple[str, str], Estimate]  # the champion's estimate less that model's, paired
+    rows: int
+    events: int
+    tables: dict[str, pd.DataFrame]
+    agreement: Agreement  # of the champion's risks with the test outcomes
+    look: Look
+    met: Met  # by these test rows, this run's champion and policy included
+    ledger_is_whole: bool
+
+    def of(self, model: str) -> dict[str, Estimate]:
+        return {measure: each for (name, measure), each in self.estimates.items() if name == model}
+
+
+@dataclass(frozen=True)
+class OpenedRows:
+    """The test rows after the test, with the champion's risks and decisions for them."""
+
+    sealed: SealedRows
+    X: np.ndarray
+    amounts: Amounts | None
+    risk: np.ndarray
+    act: np.ndarray | None
+    fingerprints: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Check:
+    title: str
+    status: str  # "passed", "failed" or "not applicable"
+    detail: str
+
+
+@dataclass(frozen=True)
+class MethodChecks:
+    by_code: dict[str, Check]
+    test_agrees: dict[str, bool]  # with cross-validation, by finalist
+
+
+@dataclass(frozen=True)
+class AgainstLive:
+    """The new champion against the live model, on test rows that neither trained on."""
+
+    live_version: int
+    advice: str  # "promote", "keep" or "unknown"
+    why: str
+    rows: int | None = None
+    leads: dict[str, Estimate] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Release:
+    """What publishing will do. Until then, nothing of it is in the client's models."""
+
+    provenance: Provenance  # its `version` is None when no model is shipped
+    live: int | None  # the live version afterwards
+    files: dict[str, bytes]  # the version's own; the reports join them
+    trust: tuple[str, ...] = ()  # the types that loading the model has to be told of
+    against_live: AgainstLive | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    """Lines for the terminal, printed when the run ends."""
+
+    lines: tuple[str, ...]

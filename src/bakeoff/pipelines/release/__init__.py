@@ -1,0 +1,1 @@
+"""The model that would ship, and what would become of it."""

@@ -1,0 +1,160 @@
+"""From each stage's results to its part of the summary."""
+
+from dataclasses import fields
+
+import pandas as pd
+
+from bakeoff.models.explaining.subject import Tables
+from bakeoff.parameters import Report, Selection
+from bakeoff.pipelines.handoffs import (
+    Decision,
+    Findings,
+    FoldPlan,
+    MethodChecks,
+    Release,
+    Results,
+    Shortlist,
+)
+from bakeoff.pipelines.reporting.summary import (
+    Columns,
+    Comparison,
+    Confusion,
+    DataSummary,
+    ModelFacts,
+    SelectionSummary,
+    Standing,
+    Summary,
+    TableFacts,
+    Tested,
+    TestedFinalist,
+    TestSummary,
+    Words,
+)
+from bakeoff.tables.target import Target
+
+
+def summarise_data(
+    findings: Findings,
+    audit: pd.DataFrame,
+    shortlist: Shortlist,
+    on_test_rows: Tables,
+    report: Report,
+) -> DataSummary:
+    return DataSummary(
+        rows=findings.rows,
+        events=findings.events,
+        columns=_columns(audit, on_test_rows.get("importance"), shortlist.champion),
+        data=TableFacts(*(getattr(findings, field.name) for field in fields(TableFacts))),
+        words=_words(report, findings.target),
+    )
+
+
+def summarise_selection(
+    shortlist: Shortlist, plan: FoldPlan, selection: Selection
+) -> SelectionSummary:
+    board, rubric = shortlist.leaderboard, shortlist.rubric
+    standings = board[[field.name for field in fields(Standing)]].to_dict("index")
+    comparison = Comparison(
+        metric=selection.metric,
+        effort=selection.effort,
+        prefer=selection.prefer,
+        margin=board["margin"].iloc[0],
+        reason=shortlist.reason,
+        outer_folds=len(plan.outer),
+        repeats=plan.repeats,
+        inner_folds=selection.inner_folds if plan.inner else 0,
+        compared_rows=plan.compared_rows,
+        candidates={name: Standing(**row) for name, row in standings.items()},
+        ruled_out=shortlist.ruled_out,
+        rubric=None if rubric is None else rubric.set_index("candidate").to_dict("index"),
+    )
+    return SelectionSummary(shortlist.champion, shortlist.best, comparison)
+
+
+def summarise_test(
+    shortlist: Shortlist, decision: Decision, results: Results, checks: MethodChecks
+) -> TestSummary:
+    tested = {name: _tested(results, name) for name in {name for name, _ in results.estimates}}
+    finalists = {
+        name: TestedFinalist(
+            title=finalist.title,
+            members={member.name: member.weight for member in finalist.fitted.members},
+            calibration=finalist.fitted.calibration.method,
+            calibration_log_loss=finalist.calibration_losses,
+            record_ms=finalist.record_ms,
+            explainability=finalist.explainability,
+            threshold=decision.policies[name].threshold if decision.policies else None,
+            agrees_with_cross_validation=checks.test_agrees[name],
+            test=tested[name],
+        )
+        for name, finalist in shortlist.finalists.items()
+    }
+    return TestSummary(
+        policy=decision.facts,
+        test=tested[shortlist.champion],
+        without_model={name: tested[name] for name in ("everybody", "nobody") if name in tested},
+        incumbent=tested.get("incumbent"),
+        finalists=finalists,
+        checks=checks.by_code,
+        test_rows_have_met=results.met,
+    )
+
+
+def summarise(
+    data: DataSummary, selection: SelectionSummary, test: TestSummary, release: Release
+) -> Summary:
+    """The words of the recommendation come from nothing else."""
+    return Summary(
+        **vars(data),
+        **vars(selection),
+        **vars(test),
+        shipped=release.provenance.version is not None,
+        model=ModelFacts(**vars(release.provenance), live_version=release.live),
+        against_live=release.against_live,
+    )
+
+
+def _words(report: Report, target: Target) -> Words:
+    return Words(
+        title=report.title,
+        source=report.source,
+        row=report.row,
+        rows=report.rows or _plural(report.row),
+        event=report.event if report.event != Report().event else None,
+        events=report.events or _plural(report.event),
+        action=report.action,
+        costs=report.costs,
+        target=target.name,
+        labels=target.events,
+    )
+
+
+def _plural(word: str) -> str:
+    if word.endswith("y") and word[-2:-1] not in "aeiou":
+        return word[:-1] + "ies"
+    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def _columns(audit: pd.DataFrame, importance: pd.DataFrame | None, champion: str) -> Columns:
+    used, dropped = audit[audit["decision"] == "used"], audit[audit["decision"] != "used"]
+    strong = audit[audit["strong"]].sort_values("auc_alone", ascending=False)
+    leading, noise = [], []
+    if importance is not None:
+        own = importance[importance["model"] == champion]
+        leading = own.loc[~own["noise"], "feature"].tolist()
+        noise = own.loc[own["noise"], "feature"].tolist()
+    return Columns(
+        used=used["column"].tolist(),
+        dropped=dict(zip(dropped["column"], dropped["decision"], strict=True)),
+        strong=dict(zip(strong["column"], strong["auc_alone"], strict=True)),
+        leading=leading,
+        noise=noise,
+    )
+
+
+def _tested(results: Results, model: str) -> Tested:
+    table = results.tables["confusion"]
+    counts = table[table["model"] == model].set_index("at")[list(Confusion._fields)]
+    confusion = {at: Confusion(**row) for at, row in counts.to_dict("index").items()}
+    leads = {measure: lead for (name, measure), lead in results.leads.items() if name == model}
+    return Tested(results.of(model), confusion.get("policy"), confusion.get("0.5"), leads)

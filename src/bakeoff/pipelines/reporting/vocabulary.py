@@ -1,0 +1,118 @@
+"""Phrases in the client's own words, from the summary. Names stand in backticks, as code."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bakeoff.core.pages import percent
+from bakeoff.pipelines.handoffs import PolicyFacts
+from bakeoff.pipelines.reporting.summary import Summary
+from bakeoff.policy.money import money
+from bakeoff.stats.intervals import Estimate
+
+
+def quoted(name: str) -> str:
+    """A column name or a value, which can then be nothing but text."""
+    parts = str(name).replace("`", "'").split()
+    return f"`{' '.join(parts[:8])}{'…' if parts[8:] else ''}`"
+
+
+def joined(parts: Iterable[str], most: int = 4) -> str:
+    parts = list(parts)
+    parts = parts if len(parts) <= most + 1 else [*parts[:most], f"{len(parts) - most} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def names(columns: Iterable[str], most: int = 4) -> str:
+    return joined(map(quoted, columns), most)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def as_markdown(text: str) -> str:
+    """Escape all that stands outside backticks."""
+    parts = re.split("(`[^`]*`)", text)
+    return "".join(
+        p if k % 2 else re.sub(r"([\\`<>\[\]*_&$~|])", r"\\\1", p) for k, p in enumerate(parts)
+    )
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    summary: Summary
+
+    @property
+    def row(self) -> str:
+        return _one_line(self.summary.words.row)
+
+    @property
+    def rows(self) -> str:
+        return _one_line(self.summary.words.rows)
+
+    @property
+    def events(self) -> str:
+        return _one_line(self.summary.words.events)
+
+    @property
+    def action(self) -> str:
+        return _one_line(self.summary.words.action)
+
+    @property
+    def policy(self) -> PolicyFacts:
+        """For sentences that are written only where economics are given."""
+        assert self.summary.policy is not None
+        return self.summary.policy
+
+    @property
+    def risk(self) -> str:
+        words = self.summary.words
+        labels = " or ".join(map(quoted, words.labels[:3])) + " or the like" * bool(
+            words.labels[3:]
+        )
+        return f"risk of {words.event or quoted(words.target) + ' = ' + labels}"
+
+    @property
+    def champion(self) -> str:
+        return self.title(self.summary.champion)
+
+    def title(self, name: str) -> str:
+        return self.summary.selection.candidates[name].title
+
+    def titles(self, names: Iterable[str]) -> str:
+        return joined(map(self.title, names))
+
+    def money(self, amount: float) -> str:
+        return money(amount, self.policy.currency)
+
+    def money_range(self, estimate: Estimate) -> str:
+        return f"{self.money(estimate.low)} to {self.money(estimate.high)}"
+
+    def score(self, value: float) -> str:
+        """A value of the primary metric."""
+        return self.money(value) if self.summary.selection.metric == "profit" else f"{value:.3f}"
+
+    @property
+    def rule(self) -> str:
+        """The policy, as an order."""
+        policy = self.policy
+        limit = policy.capacity
+        if not policy.out_of_fold.acted_share:
+            return f"{self.action} no {self.row}"
+        whom = f"for which the expected gain, from its {self.risk} and its own amounts, is positive"
+        if policy.threshold is not None:
+            whom = f"whose {self.risk} is above {percent(policy.threshold, 1)}"
+        if limit is None:
+            return f"{self.action} every {self.row} {whom}"
+        most = f"{percent(limit)} of" if limit < 1 else f"{limit:,.0f} in"
+        first = "largest gain" if policy.threshold is None else "riskiest"
+        if policy.threshold == 0:
+            return (
+                f"{self.action} the {self.rows} with the highest {self.risk}, up to {most} a batch"
+            )
+        return f"{self.action} each {self.row} {whom}, {first} first, up to {most} a batch"

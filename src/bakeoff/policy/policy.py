@@ -1,0 +1,64 @@
+"""The policy that decides whom to act on."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bakeoff.parameters import AMOUNTS, Economics
+from bakeoff.policy.amounts import Amounts, column_amount
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Act above `threshold`, or with none wherever the gain is positive; largest gain first."""
+
+    terms: dict[str, float | str]  # each amount: a number, or the name of its column
+    currency: str = ""
+    capacity: float | None = None
+    threshold: float | None = None
+
+    @classmethod
+    def at_break_even(cls, economics: Economics) -> Self:
+        terms = {name: getattr(economics, name) for name in AMOUNTS}
+        threshold = None if economics.columns else Amounts(**terms).break_even
+        return cls(terms, economics.currency, economics.capacity, threshold)
+
+    @property
+    def columns(self) -> list[str]:
+        return [term for term in self.terms.values() if isinstance(term, str)]
+
+    def amounts(self, typed: Mapping[str, np.ndarray]) -> Amounts:
+        """The amounts for some rows, given their typed columns."""
+        return Amounts(
+            **{
+                name: column_amount(name, term, typed) if isinstance(term, str) else term
+                for name, term in self.terms.items()
+            }
+        )
+
+    def limit(self, rows: int, batch: int | None = None) -> int:
+        """How many of `rows` may be acted on. A count is per batch; by default the rows are one."""
+        if self.capacity is None:
+            return rows
+        share = self.capacity if self.capacity < 1 else self.capacity / (batch or rows)
+        return min(rows, math.floor(share * rows + 1e-6))
+
+    def pays(self, risk: np.ndarray, amounts: Amounts) -> np.ndarray:
+        """Where acting is worth it, whatever the capacity."""
+        return amounts.gain(risk) > 0 if self.threshold is None else risk > self.threshold
+
+    def act(self, risk: np.ndarray, amounts: Amounts, batch: int | None = None) -> np.ndarray:
+        act = self.pays(risk, amounts)
+        limit = self.limit(len(risk), batch)
+        if np.count_nonzero(act) > limit:
+            order = best_first(amounts.gain(risk))
+            act[order[act[order]][limit:]] = False
+        return act
+
+
+def best_first(gain: np.ndarray) -> np.ndarray:
+    """Row positions by falling gain; ties keep the order of the file."""
+    return np.argsort(-gain, kind="stable")

@@ -1,0 +1,84 @@
+"""Kedro's configuration, with a client as an environment."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+from kedro.config import OmegaConfigLoader
+from kedro.framework.project import pipelines
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from bakeoff.core.errors import InputError
+from bakeoff.parameters import Parameters, check_parameters
+from bakeoff.workspace import check_client, check_up_to_date
+
+
+class ClientConfigLoader(OmegaConfigLoader):
+    """Checks the client and its settings first, and gives the catalog both as globals.
+
+    `${globals:client}` is always the environment's name, so no file can point a run at another
+    client's folder by being absent or copied.
+    """
+
+    def __init__(self, conf_source: str, env: str | None = None, *args: Any, **kwargs: Any) -> None:
+        client, conf = env or kwargs["default_run_env"], Path(conf_source)
+        try:
+            if not conf.is_dir():
+                raise InputError(
+                    f"The configuration has to be a folder on this machine, and {conf_source} is "
+                    "none. Unpack or copy it, and name the folder in --conf-source."
+                )
+            check_up_to_date(conf)
+            check_client(conf, client)
+            super().__init__(conf_source, env, *args, **kwargs)
+            self._check(conf, client)
+        except InputError as error:
+            raise click.ClickException(str(error)) from error
+        except (YAMLError, OmegaConfBaseException, ValueError, TypeError) as error:
+            raise click.ClickException(
+                f"The settings in conf/{client} cannot be read: {' '.join(str(error).split())} "
+                "Correct that file, or --params."
+            ) from error
+
+    def _check(self, conf: Path, client: str) -> None:
+        # A section whose lines are all commented out is None in YAML.
+        raw = {key: value for key, value in self["parameters"].items() if value is not None}
+        own = {
+            key: raw.pop(key)
+            for key in list(raw)
+            if key not in Parameters.model_fields and _is_used(key, [conf / "base", conf / client])
+        }
+        parameters = check_parameters(raw)
+        checked = parameters.model_dump(mode="json")
+        # Your own estimator is trusted because your own settings name it.
+        checked["shipping"]["trust"] += [
+            each.type for each in parameters.selection.estimators.values()
+        ]
+        for_catalog = {
+            key: checked[key] for key in ("data", "shipping", "scoring", "batch", "outcomes")
+        }
+        self["globals"] = self["globals"] | _literal(for_catalog) | {"client": client}
+        self._globals_oc = None
+        self["parameters"] = checked | own
+        self["catalog"] = self["catalog"]  # read once, here, where a fault in it gets one line
+
+
+def _is_used(key: str, folders: list[Path]) -> bool:
+    """Whether the configuration or a node reads that key. If not, it is a typing error."""
+    reference = re.compile(rb"runtime_params: *" + re.escape(str(key).encode()) + rb"\b")
+    files = (file for folder in folders for file in folder.rglob("*.y*ml"))
+    if any(reference.search(file.read_bytes()) for file in files):
+        return True
+    inputs = {name for pipeline in pipelines.values() for name in pipeline.inputs()}
+    return f"params:{key}" in {name.split(".")[0] for name in inputs}
+
+
+def _literal(value: Any) -> Any:
+    """Globals are interpolated once more, which must not touch a `${` in a client's own text."""
+    if isinstance(value, dict):
+        return {key: _literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_literal, value))
+    return value.replace("${", "\\${") if isinstance(value, str) else value

@@ -1,0 +1,76 @@
+"""A model as plain data, in which each part goes by a name that outlasts its class's.
+
+A part is the pair `("bakeoff:NAME", fields)`. A field with a default can be added freely; to rename
+or remove one, raise the format in `artifact.py` and migrate the older files.
+"""
+
+from dataclasses import fields
+from typing import Any
+
+from bakeoff.features.encoding import Encoder
+from bakeoff.features.feature import Feature
+from bakeoff.features.layout import Layout
+from bakeoff.models.boosting import Boosted
+from bakeoff.models.calibration import Calibration
+from bakeoff.models.catboost import CatTrees
+from bakeoff.models.estimator import Wrapped
+from bakeoff.models.fitted import Fitted, Member
+from bakeoff.models.forest import Forest
+from bakeoff.models.knn import Neighbours
+from bakeoff.models.lightgbm import LightTrees
+from bakeoff.models.linear import Linear
+from bakeoff.models.spline import Spline
+from bakeoff.models.surfaces import Axis, Surface
+from bakeoff.models.svm import Machine
+from bakeoff.models.tree import Tree
+from bakeoff.policy.policy import Policy
+from bakeoff.shipped.profile import Profile
+from bakeoff.tables.schema import Column, Schema
+from bakeoff.tables.target import Target
+
+PREFIX = "bakeoff:"
+PARTS: dict[str, type] = {
+    "axis": Axis,
+    "boosted": Boosted,
+    "calibration": Calibration,
+    "cattrees": CatTrees,
+    "column": Column,
+    "encoder": Encoder,
+    "feature": Feature,
+    "fitted": Fitted,
+    "forest": Forest,
+    "layout": Layout,
+    "lighttrees": LightTrees,
+    "linear": Linear,
+    "machine": Machine,
+    "member": Member,
+    "neighbours": Neighbours,
+    "policy": Policy,
+    "profile": Profile,
+    "schema": Schema,
+    "spline": Spline,
+    "surface": Surface,
+    "target": Target,
+    "tree": Tree,
+    "wrapped": Wrapped,
+}
+_NAMES = {kind: name for name, kind in PARTS.items()}
+
+
+def take_apart(value: Any) -> Any:
+    if type(value) in _NAMES:
+        content = {field.name: take_apart(getattr(value, field.name)) for field in fields(value)}
+        return PREFIX + _NAMES[type(value)], content
+    if type(value) in (list, tuple):
+        return type(value)(map(take_apart, value))
+    return value
+
+
+def put_together(value: Any) -> Any:
+    match value:
+        case (str(name), dict(content)) if name.startswith(PREFIX):
+            kind = PARTS[name.removeprefix(PREFIX)]
+            return kind(**{key: put_together(item) for key, item in content.items()})
+    if type(value) in (list, tuple):
+        return type(value)(map(put_together, value))
+    return value

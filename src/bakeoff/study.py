@@ -1,0 +1,168 @@
+"""`bakeoff.fit`: the whole job on one table, in memory."""
+
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bakeoff.core.errors import InputError
+from bakeoff.core.files import local_path, write_bytes
+from bakeoff.core.pages import render
+from bakeoff.parameters import Parameters, check_parameters
+from bakeoff.pipelines.reporting import recommendation
+from bakeoff.pipelines.reporting.decision import closing_lines, decision
+from bakeoff.pipelines.reporting.vocabulary import Vocabulary
+from bakeoff.project.guard import uninterrupted
+from bakeoff.project.in_memory import MemoryLedger, MemoryRun
+from bakeoff.shipped.artifact import parse_model
+from bakeoff.shipped.model import Model
+from bakeoff.shipped.store import MODEL, Store
+from bakeoff.stats.metrics import metric_title
+from bakeoff.tables.read import read_table
+
+SAVED = ("summary.json", "recommendation.md", "report.html", "parameters.yml", MODEL)
+# Every study in this process shares it, so that fitting again counts as another look.
+_LEDGER = MemoryLedger()
+
+
+class Study:
+    """A finished study. The figures and the report are made when they are first asked for."""
+
+    def __init__(self, run: MemoryRun) -> None:
+        self._run = run
+        self._say = Vocabulary(run["run_summary"])
+
+    @property
+    def audit(self) -> pd.DataFrame:
+        return self._run["audit"].copy()
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        return self._run["leaderboard"].copy()
+
+    @property
+    def test_predictions(self) -> pd.DataFrame:
+        return self._run["test_predictions"].copy()
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return self._say.summary.as_json()
+
+    @property
+    def recommendation(self) -> str:
+        """As Markdown."""
+        return recommendation.markdown(self._say)
+
+    @property
+    def report(self) -> str:
+        """As HTML."""
+        return self._run["pages"].report
+
+    @property
+    def figures(self) -> dict[str, bytes]:
+        """As PNG, by name."""
+        return dict(self._run["gallery"].figures)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: table.copy() for name, table in self._run["gallery"].tables.items()}
+
+    @cached_property
+    def model(self) -> Model | None:
+        """Loaded from the file that `save` writes. None where no model beats the baseline."""
+        release = self._run["release"]
+        if MODEL not in release.files:
+            return None
+        return parse_model(release.files[MODEL], "The study's model", trust=release.trust)
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write the model, the recommendation, the report, the summary and the settings."""
+        path = local_path(folder)
+        if Store.of_live_file(path / MODEL) or path.resolve().parent.name == "versions":
+            raise InputError(f"{path} holds a workspace's versions. Name another folder.")
+        files = self._run["model_version"].files
+        if stale := [name for name in SAVED if name not in files and (path / name).exists()]:
+            raise InputError(
+                f"This study ships no model, and {path / stale[-1]} is another study's. Remove "
+                "it, or name another folder."
+            )
+        with uninterrupted():
+            for name in SAVED:
+                if name in files:
+                    write_bytes(path / name, files[name])
+        return path
+
+    def __repr__(self) -> str:
+        return "\n".join(closing_lines(self._say))
+
+    def _repr_html_(self) -> str:
+        say = self._say
+        return render(
+            "study.html",
+            s=say.summary,
+            say=say,
+            heading=recommendation.heading(say),
+            decision=list(decision(say)),
+            sections=recommendation.sections(say),
+            metric=metric_title(say.summary.selection.metric),
+        )
+
+
+def fit(
+    table: pd.DataFrame | str | PathLike[str],
+    target: str | None = None,
+    *,
+    positive: Any = None,
+    **sections: dict[str, Any],
+) -> Study:
+    """Audit a table, compare the families, test once and set the policy. Nothing is written.
+
+    `target` is the outcome column, and `positive` its value for an event. Each section of
+    `parameters.yml` is a keyword that takes a dict. A value of `selection["estimators"]` may be a
+    scikit-learn classifier or Pipeline.
+
+    >>> import bakeoff
+    >>> from bakeoff.demo import loans
+    >>> table, _ = loans(1000)
+    >>> money = {"event_cost": 8000, "false_alarm_cost": 2000}
+    >>> study = bakeoff.fit(table, "default", economics=money, selection={"effort": "quick"})
+    >>> study.summary["policy"]["break_even"]
+    0.2
+    """
+    named = {"target": target, "positive": positive}
+    if not isinstance(table, pd.DataFrame):
+        if not isinstance(table, str | PathLike):
+            raise InputError(
+                f"Pass the table as a DataFrame or a path, not as {type(table).__name__}."
+            )
+        named["file"] = str(local_path(table))
+    parameters = _parameters(named, sections)
+    return Study(MemoryRun(_cells(table, parameters), parameters, test_ledger=_LEDGER))
+
+
+def _parameters(named: dict[str, Any], sections: dict[str, Any]) -> Parameters:
+    given = {name: section for name, section in sections.items() if section is not None}
+    data = check_parameters({"data": given.get("data", {})}).data.model_dump(exclude_unset=True)
+    named = {name: value for name, value in named.items() if value is not None}
+    parameters = check_parameters(given | {"data": data | named})
+    for name in (data.keys() & named.keys()) - {"file"}:
+        if data[name] != getattr(parameters.data, name):
+            raise InputError(f"{name} is given twice, as an argument and in data. Leave one out.")
+    return parameters
+
+
+def _cells(table: pd.DataFrame | str | PathLike[str], parameters: Parameters) -> pd.DataFrame:
+    data = parameters.data
+    if isinstance(table, pd.DataFrame):
+        # A named index is a column, most often the id.
+        names = [name for name in table.index.names if name is not None and name not in table]
+        return table.reset_index(names) if names else table
+    return read_table(
+        local_path(table),
+        sheet=data.sheet,
+        encoding=data.encoding,
+        header_row=data.header_row,
+        wanted=[data.target],
+    )
