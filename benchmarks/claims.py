@@ -10,16 +10,26 @@ from sklearn.model_selection import TunedThresholdClassifierCV
 import textbook
 import worlds
 from bakeoff.engine.pool import run_tasks
-from bakeoff.parameters import Compute
+from bakeoff.parameters import Compute, check_parameters
 from bakeoff.pipelines.evaluation.contest import line_up
+from bakeoff.project.in_memory import MemoryRun
 from bakeoff.shipped.profile import profile
 from bakeoff.stats.drift import find_shifts
 from bakeoff.stats.performance import Stakes, measure
-from harness import Run
 
 DATA = {"target": "y"}
 MONEY = {"event_cost": 8000, "false_alarm_cost": 1200}
 FRESH = 10_000  # seeds from here on draw rows that no model trained on
+
+
+def run_on(table, **settings):
+    """The training graph, which goes only as far as the datasets that a claim asks for."""
+    return MemoryRun(table, check_parameters({"compute": {"workers": 1}} | settings))
+
+
+def champions_risk(run, table):
+    layout = run["development_rows"].layout
+    return run["shortlist"].winner.fitted.risk(layout.matrix(layout.schema.read(table).values))
 
 
 def repeat(trial, runs, workers=None):
@@ -45,8 +55,8 @@ def _contest(weights, columns, rows, seed):
         for k, chosen in enumerate(columns)
     }
     selection = {"candidates": [], "estimators": own, "effort": "quick", "repeats": 2}
-    run = Run(worlds.rivals(rows, seed, weights)[0], data=DATA, selection=selection)
-    return run.board["verdict"].drop("baseline")
+    run = run_on(worlds.rivals(rows, seed, weights)[0], data=DATA, selection=selection)
+    return run["leaderboard"].set_index("candidate")["verdict"].drop("baseline")
 
 
 def equal_called_worse(shared, rows, seed):
@@ -80,11 +90,11 @@ def verdicts():
 def covered(world, test_rows, draws, seed):
     """Freeze one model and policy; how often do intervals on new test rows hold the truth?"""
     selection = {"candidates": ["logistic_l2"], "effort": "quick"}
-    run = Run(world(3000, seed)[0], data=DATA, selection=selection, economics=MONEY)
-    policy = run.decision.policies["logistic_l2"]
+    run = run_on(world(3000, seed)[0], data=DATA, selection=selection, economics=MONEY)
+    policy = run["decision"].policies["logistic_l2"]
     amounts = policy.amounts({})
     table, risk = world(400_000, FRESH + seed)
-    score, y = run.risk(table), table["y"].to_numpy()
+    score, y = champions_risk(run, table), table["y"].to_numpy()
     truth = {
         "roc_auc": true_auc(risk, score),
         "profit_per_1000": 1000 * np.mean(policy.act(score, amounts) * amounts.gain(risk)),
@@ -96,8 +106,8 @@ def covered(world, test_rows, draws, seed):
             len(y) // 5, test_rows // 5, replace=False
         )
         rows = (5 * starts[:, None] + np.arange(5)).ravel()
-        groups = table[run.findings.group].to_numpy()[rows] if run.findings.group else None
-        model = line_up({"logistic_l2": score[rows]}, run.decision, amounts)["logistic_l2"]
+        groups = table[run["findings"].group].to_numpy()[rows] if run["findings"].group else None
+        model = line_up({"logistic_l2": score[rows]}, run["decision"], amounts)["logistic_l2"]
         found = measure({"": model}, y[rows], Stakes(amounts.gain(y[rows]), y[rows]), groups, draw)
         estimates = {name: found["", name].estimate() for name in truth}
         hits.append([e.low <= truth[name] <= e.high for name, e in estimates.items()])
@@ -113,7 +123,9 @@ def coverage():
 
 
 def recommended(rows, selection, seed):
-    return Run(worlds.noise(rows, seed)[0], data=DATA, selection=selection).shortlist.has_model
+    return run_on(worlds.noise(rows, seed)[0], data=DATA, selection=selection)[
+        "shortlist"
+    ].has_model
 
 
 def noise():
@@ -133,8 +145,8 @@ def _profit(y, act, event_cost, false_alarm_cost):
 def regrets(world, money, seed):
     """Profit per 1,000 rows lost against acting on the true risk: ours, then the textbook's."""
     table, _ = world(5000, seed)
-    run = Run(table, data=DATA, economics=money)
-    development = table.drop(index=run.test.positions)
+    run = run_on(table, data=DATA, economics=money)
+    development = table.drop(index=run["test_rows"].positions)
     y = development.pop("y")
     tuned = textbook.search("xgboost").fit(development, y).best_estimator_
     recipe = TunedThresholdClassifierCV(tuned, scoring=make_scorer(_profit, **money)).fit(
@@ -142,26 +154,25 @@ def regrets(world, money, seed):
     )
 
     fresh, risk = world(100_000, FRESH + seed)
-    policy = run.decision.policies[run.shortlist.champion]
+    policy = run["decision"].policies[run["shortlist"].champion]
     gain = policy.amounts({}).gain(risk)
     decisions = (
-        policy.act(run.risk(fresh), policy.amounts({})),
+        policy.act(champions_risk(run, fresh), policy.amounts({})),
         recipe.predict(fresh.drop(columns="y")),
     )
     return [1000 * np.mean(np.maximum(gain, 0) - act * gain) for act in decisions]
 
 
+REGRET_WORLDS = (
+    (worlds.loans, MONEY),
+    (worlds.deliveries, {"event_cost": 200, "false_alarm_cost": 5}),
+    (worlds.straight, MONEY),
+    (worlds.tangled, {"event_cost": 1000, "false_alarm_cost": 400}),
+)
+
+
 def regret():
-    cheap, dear = (
-        {"event_cost": 200, "false_alarm_cost": 5},
-        {"event_cost": 1000, "false_alarm_cost": 400},
-    )
-    for world, money in (
-        (worlds.loans, MONEY),
-        (worlds.deliveries, cheap),
-        (worlds.straight, MONEY),
-        (worlds.tangled, dear),
-    ):
+    for world, money in REGRET_WORLDS:
         ours, theirs = repeat(partial(regrets, world, money), 10).mean(axis=0)
         yield (
             f"{world.__name__}: regret over the textbook's ({ours:,.0f} against {theirs:,.0f})",
@@ -171,15 +182,15 @@ def regret():
 
 def alarms(world, rows, shift, draws, seed):
     """How often a batch raises an alarm. `shift` moves one number, in deviations."""
-    run = Run(
+    run = run_on(
         world(5000, seed)[0],
         data=DATA,
         selection={"candidates": ["logistic_l2"], "effort": "quick"},
     )
-    layout, fitted = run.development.layout, run.shortlist.winner.fitted
+    layout, fitted = run["development_rows"].layout, run["shortlist"].winner.fitted
     profiles = [
-        *map(profile, run.development.X.T, layout.levels),
-        profile(run.risk(run.test.cells)),
+        *map(profile, run["development_rows"].X.T, layout.levels),
+        profile(champions_risk(run, run["test_rows"].cells)),
     ]
     moved = np.flatnonzero(layout.levels == 0)[1]
     pool = layout.matrix(

@@ -1,31 +1,28 @@
 """The published studies, rerun: `python benchmarks/published.py`; needs BAKEOFF_DATA."""
 
 import os
-import tempfile
 from pathlib import Path
 
 import yaml
 
-from bakeoff.tables.read import read_table
-from harness import Run
+import bakeoff
 
 HERE = Path(__file__).parent
 STUDIES = yaml.safe_load((HERE / "studies.yml").read_text())
 
 
-def reproduce(name, store):
+def reproduce(name):
     """`summary.json` for one study."""
     study = STUDIES[name]
     client = HERE.parent / "conf" / study["client"] / "parameters.yml"
     settings = yaml.safe_load(client.read_text()) | study["settings"]
-    table = read_table(Path(os.environ["BAKEOFF_DATA"]) / Path(settings["data"]["file"]).name)
-    return Run(table, store=store, compute={}, **settings).summary
+    file = Path(os.environ["BAKEOFF_DATA"]) / Path(settings["data"]["file"]).name
+    return bakeoff.fit(file, **settings).summary
 
 
 if __name__ == "__main__":
     for name in STUDIES:
-        with tempfile.TemporaryDirectory() as folder:
-            summary = reproduce(name, Path(folder))
+        summary = reproduce(name)
         print(f"\n{name}: champion {summary['champion']}, {summary['events']['test']} test events")
         for candidate, row in summary["selection"]["candidates"].items():
             print(f"  {candidate}: {row['mean']:.4f}, {row['verdict']}")

@@ -116,7 +116,7 @@ def scoring(folder):
     splines = make_pipeline(SplineTransformer(), LogisticRegression(max_iter=1000))
     for family in ("logistic_l2", "spline_logistic", "xgboost", "random_forest"):
         data = add_client(folder, family, path, split=HOLDOUT, selection={"candidates": [family]})
-        kedro(folder, family, "--pipeline", "evaluation")
+        kedro(folder, family)
         ours = bakeoff.load(data / "06_models/model.skops")
         plain = (
             textbook.pipeline(splines) if family == "spline_logistic" else textbook.search(family)
@@ -162,6 +162,12 @@ def commands(folder):
             "monitoring",
             "--params",
             f"outcomes={file}",
+        )
+    for file in ("small.csv", "large.csv"):
+        steps[f"bakeoff.fit, {file}"] = (
+            sys.executable,
+            "-c",
+            f"import bakeoff; bakeoff.fit('{file}', 'y')",
         )
     for what, command in steps.items():
         yield f"{what}: {timed(*command, cwd=folder).seconds:.1f} s"

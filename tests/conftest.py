@@ -6,6 +6,15 @@ import pytest
 from support import Workspace
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where BAKEOFF_NO_SKIPS is set, as in `.ci/run`, a skipped test has failed."""
+    report = yield
+    if report.skipped and os.environ.get("BAKEOFF_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Not allowed: {report.longrepr[-1]}"
+    return report
+
+
 @pytest.fixture
 def workspace(tmp_path):
     return Workspace(tmp_path / "work space")

@@ -10,15 +10,55 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from bakeoff import datasets
 from bakeoff.cli.creating import PYPROJECT
 from bakeoff.demo import loans
-from harness import Run
+from bakeoff.parameters import check_parameters
+from bakeoff.pipelines.reporting.nodes import Gallery
+from bakeoff.project.in_memory import MemoryRun
+from claims import champions_risk
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 MONEY = {"currency": "USD", "event_cost": 8000, "false_alarm_cost": 1200}
 LOANS = {"target": "default", "id": "application_id"}
 SMALL = {"candidates": ["logistic_l2", "spline_logistic"], "effort": "quick"}
+
+
+class Run(MemoryRun):
+    """The registered graph, with datasets as attributes. `store` and `cache` are real folders."""
+
+    def __init__(self, table, *, store=None, cache=None, **settings):
+        self.store, folders = store, {"fit_cache": datasets.Folder(str(cache))} if cache else {}
+        if store:
+            folders |= {
+                "model_store": datasets.Folder(str(store)),
+                "model_version": datasets.ModelVersions(str(store / "versions")),
+                "model": datasets.LiveModel(str(store / "model.skops")),
+                "test_ledger": datasets.TestLedger(str(store / "test_ledger.json")),
+            }
+        super().__init__(table, check_parameters({"compute": {"workers": 1}} | settings), **folders)
+
+    def __getattr__(self, name):
+        return self[name]
+
+    @property
+    def board(self):
+        return self["leaderboard"].set_index("candidate")
+
+    @property
+    def summary(self):
+        return self["run_summary"].as_json()
+
+    def risk(self, table):
+        return champions_risk(self, table)
+
+    def ship(self):
+        """Publish, without the time that figures take. Returns the version's number."""
+        self._catalog["gallery"].save(Gallery({}, self["result_tables"]))
+        self._done.add("reporting.draw_figures")
+        self["closing_message"]
+        return self["release"].provenance.version
 
 
 def small_run(table=None, *, data=None, selection=None, economics=MONEY, **settings):

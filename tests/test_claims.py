@@ -40,9 +40,10 @@ def test_noise_rarely_gets_a_model():
     assert rate(partial(claims.recommended, 300, selection), 20) <= 0.05
 
 
-def test_regret_is_below_the_textbooks():
-    ours, theirs = claims.regrets(worlds.straight, claims.MONEY, seed=0)
-    assert ours <= 0.75 * theirs
+def test_regret_is_below_the_textbooks_over_all_worlds():
+    ours, theirs = np.transpose([claims.regrets(*world, seed=0) for world in claims.REGRET_WORLDS])
+    assert np.exp(np.log(ours / theirs).mean()) <= 0.75
+    assert np.all(ours <= 1.25 * theirs), ours / theirs
 
 
 def test_drift_alarms():

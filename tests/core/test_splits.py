@@ -4,7 +4,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 
 from bakeoff import InputError
 from bakeoff.core.rows import Rows
-from bakeoff.core.splits import hold_out, make_folds
+from bakeoff.core.splits import has_both_classes, hold_out, make_folds
 
 
 def test_plain_folds_are_scikit_learns():
@@ -30,7 +30,7 @@ def test_groups_stay_whole_and_folds_stay_balanced(seed):
 def test_six_uneven_groups_give_both_classes_or_a_refusal():
     groups = np.repeat(np.arange(6), [400, 40, 20, 10, 5, 3])
     mixed = Rows(np.arange(478) % 3 // 2, groups)
-    assert all(map(mixed.has_both_classes, make_folds(mixed, 5, seed=0)))
+    assert all(has_both_classes(mixed, fold) for fold in make_folds(mixed, 5, seed=0))
     with pytest.raises(InputError, match="in 6 groups"):
         make_folds(Rows(mixed.y * (groups < 2), groups), 5, seed=0)
 

@@ -9,7 +9,8 @@ import pytest
 from bakeoff import InputError
 from bakeoff.engine.cache import Cache
 from bakeoff.engine.pool import run_tasks
-from bakeoff.parameters import Compute, Selection
+from bakeoff.models.estimator import build
+from bakeoff.parameters import Compute, Estimator, Selection
 from support import MONEY, small_run
 
 ALL = {
@@ -21,8 +22,8 @@ ALL = {
 
 
 def outcome(run):
-    scores = [fold.scores for entry in run.entries.values() for fold in entry.folds]
-    return np.concatenate([*scores, run.tested[1]["probability"]])
+    scores = [fold.scores for entry in run.cross_validation.values() for fold in entry.folds]
+    return np.concatenate([*scores, run.test_predictions["probability"]])
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +78,7 @@ def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(serial, works
         port = free.getsockname()[1]
     address = f"tcp://127.0.0.1:{port}"
     with pytest.raises(InputError, match="No Dask scheduler answers"):
-        assert small_run(compute={"scheduler": address}).entries
+        assert small_run(compute={"scheduler": address}).cross_validation
 
     local = ("--host", "127.0.0.1", "--no-dashboard")
     processes = [
@@ -113,3 +114,16 @@ def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(serial, works
         for process in processes:
             process.kill()
             process.communicate()
+
+
+@pytest.mark.parametrize(
+    "kind", ["sklearn.ensemble.RandomForestClassifier", "lightgbm.LGBMClassifier"]
+)
+def test_an_estimator_with_threads_does_not_hang_after_this_process_has_used_some(kind):
+    params = {"n_jobs": 2, "n_estimators": 40} | ({"verbose": -1} if "LGBM" in kind else {})
+    rng = np.random.default_rng(0)
+    build(Estimator(type=kind, params=params)).fit(
+        rng.random((2000, 5)), rng.integers(2, size=2000)
+    )
+    selection = {"candidates": [], "estimators": {"mine": {"type": kind, "params": params}}}
+    assert small_run(selection=selection, compute={"workers": 2}).board.loc["mine", "mean"] > 0.7

@@ -8,19 +8,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-import worlds
-from bakeoff.features.encoding import Encoded, encode_training
+from bakeoff.core.rows import Rows
+from bakeoff.features.encoding import encode_training
 from bakeoff.models import knn
 from bakeoff.models.catalogue import FAMILIES
 from bakeoff.models.family import expand
-from harness import Run
-
-
-@pytest.fixture(scope="module")
-def fold():
-    rows = Run(worlds.loans(3750, 0)[0], data={"target": "y"}).development
-    train = encode_training(rows.X[:2000], rows.y[:2000], rows.layout.levels)
-    return train, Encoded(train.encoder, rows.X[2000:]), rows.y[2000:]
 
 
 def fit(name, train, **setting):
@@ -87,42 +79,15 @@ def test_boosting_equals_xgboosts_own_training(fold):
     )
 
 
-@pytest.mark.parametrize(
-    ("name", "grid"),
-    [
-        ("logistic_l2", {}),
-        ("knn", {}),
-        ("xgboost", {}),
-        ("xgboost", {"early_stopping_rounds": [None], "n_estimators": [20, 7]}),
-        ("lightgbm", {"n_estimators": [5, 20]}),
-    ],
-)
-def test_a_path_equals_separate_fits(fold, name, grid):
-    (train, test, y), family = fold, FAMILIES[name]
-    settings = expand({**family.grid, **grid})
-    for setting, trial in zip(settings, family.trials(train, test, y, settings), strict=True):
-        alone = family.fit(train, {**setting, **trial.learnt}).scores(test)
-        np.testing.assert_allclose(
-            trial.scores, alone, atol=0.02 if name == "logistic_l2" else 1e-5
-        )
-
-
-@pytest.mark.parametrize(
-    "name", ["logistic_l2", "spline_logistic", "tree", "xgboost", "lightgbm", "catboost"]
-)
-def test_contributions_add_up_to_the_score(fold, name):
-    train, test, _ = fold
-    model = fit(name, train, **({"n_estimators": 30} if "boost" in name else {}))
-    assert np.ptp(model.scores(test) - model.contributions(test).sum(axis=1)) < 1e-4
-
-
 def test_the_spline_finds_a_cliff_a_bowl_and_an_interaction_and_ignores_noise():
     def score(X):
         return -1.5 + 2 * (X[:, 0] > 0) + 0.6 * X[:, 1] ** 2 + X[:, 2] * X[:, 3]
 
     rng = np.random.default_rng(0)
     X = rng.uniform(-2, 2, (8000, 5)).astype(np.float32)
-    train = encode_training(X, (rng.random(8000) < expit(score(X))).astype(int), np.zeros(5, int))
+    train = encode_training(
+        X, Rows((rng.random(8000) < expit(score(X))).astype(int)), np.zeros(5, int)
+    )
     model = fit("spline_logistic", train)
     strongest, *others = model.surfaces
     assert sorted(strongest.features) == [2, 3]

@@ -63,7 +63,7 @@ def test_a_notebook_runs(finished, name):
     assert code == 0, output + errors
 
 
-def test_kedro_viz_shows_five_stages_with_layers_and_previews(finished):
+def test_kedro_viz_shows_its_stages_with_layers_and_previews(finished):
     output, errors, code = finished.finish("kedro", "viz", "build", "--include-previews")
     assert code == 0, output + errors
     api = finished.folder / "build/api"
@@ -73,6 +73,8 @@ def test_kedro_viz_shows_five_stages_with_layers_and_previews(finished):
         "model_selection",
         "business_threshold",
         "evaluation",
+        "explanation",
+        "release",
         "reporting",
     }
     assert stages <= graph["modular_pipelines"].keys()

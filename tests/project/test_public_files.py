@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from bakeoff.tables.read import read_table
-from harness import Run
+from support import Run
 
 NAIVE_BAYES = (
     "Naive_Bayes_Classifier_Attrition_Flag_Card_Category_Contacts_Count_12_mon_Dependent_count_"
@@ -62,5 +62,7 @@ def test_a_public_file_comes_out_right(public, name):
     assert run.audit.loc[run.audit["decision"] != "used", "column"].tolist() == dropped
     assert run.findings.group == ("PatientId" if "KaggleV2" in name else None)
     # The reference has two digits and comes from another split, whose noise shrinks with the rows.
-    found = roc_auc_score(run.test.rows.y, run.risk(run.test.cells))
-    assert found == pytest.approx(sane, abs=0.005 + 1.5 * ((1 - sane) / len(run.test.cells)) ** 0.5)
+    found = roc_auc_score(run.test_rows.rows.y, run.risk(run.test_rows.cells))
+    assert found == pytest.approx(
+        sane, abs=0.005 + 1.5 * ((1 - sane) / len(run.test_rows.cells)) ** 0.5
+    )

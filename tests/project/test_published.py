@@ -15,18 +15,18 @@ def means(summary):
     }
 
 
-def test_bank_churn_with_library_defaults(tmp_path):
+def test_bank_churn_with_library_defaults():
     published = {
         "plain_logistic": 0.763,
         "plain_tree": 0.676,
         "plain_forest": 0.851,
         "plain_xgboost": 0.839,
     }
-    assert means(reproduce("bank_churn_defaults", tmp_path)) == pytest.approx(published, abs=0.01)
+    assert means(reproduce("bank_churn_defaults")) == pytest.approx(published, abs=0.01)
 
 
-def test_bank_churn_tuned(tmp_path):
-    summary = reproduce("bank_churn_tuned", tmp_path)
+def test_bank_churn_tuned():
+    summary = reproduce("bank_churn_tuned")
     test, forest = summary["test"], summary["selection"]["candidates"]["random_forest"]
     assert (summary["events"]["test"], summary["champion"]) == (405, "xgboost")
     assert means(summary) == pytest.approx({"xgboost": 0.8638, "random_forest": 0.8620}, abs=0.01)
@@ -39,22 +39,22 @@ def test_bank_churn_tuned(tmp_path):
     assert summary["policy"]["threshold"] == pytest.approx(0.0909, abs=1e-4)
 
 
-def test_telco(tmp_path):
-    summary = reproduce("telco", tmp_path)
+def test_telco():
+    summary = reproduce("telco")
     assert summary["rows"]["test"] == 1409
     assert means(summary)["xgboost"] == pytest.approx(0.860, abs=0.01)
     for figure, published in (("recall_at_half", 0.548), ("precision_at_half", 0.657)):
         assert summary["test"][figure]["low"] <= published <= summary["test"][figure]["high"]
 
 
-def test_card_attrition(tmp_path):
-    summary = reproduce("card_attrition", tmp_path)
+def test_card_attrition():
+    summary = reproduce("card_attrition")
     assert summary["selection"]["reason"] == "rubric"
     assert summary["selection"]["rubric"].keys() == {"xgboost", "catboost"}
     assert summary["test"]["accuracy_at_half"]["value"] == pytest.approx(0.97, abs=0.01)
 
 
-def test_loans(tmp_path):
-    summary = reproduce("loans", tmp_path)
+def test_loans():
+    summary = reproduce("loans")
     assert summary["policy"]["break_even"] == pytest.approx(0.130, abs=1e-3)
     assert {"noise_1", "noise_2", "noise_3"} <= set(summary["columns"]["noise"])

@@ -16,7 +16,7 @@ ROWS = loans(300, 1)[0]
 
 def shipped(folder, **settings):
     run = small_run(loans(3000)[0], store=folder, **settings)
-    assert run.release.version
+    assert run.ship()
     return run, bakeoff.load(folder / "model.skops")
 
 
@@ -43,8 +43,8 @@ def test_a_row_scores_the_same_alone_shuffled_or_as_text(trained):
 
 def test_the_shipped_model_is_the_one_that_was_tested(trained):
     run, model = trained
-    tested = run.tested[1].set_index("application_id")
-    actions = model.decide(run.test.cells).set_index("application_id")
+    tested = run.test_predictions.set_index("application_id")
+    actions = model.decide(run.test_rows.cells).set_index("application_id")
     assert actions["expected_gain"].is_monotonic_decreasing
     assert actions.loc[tested.index, ["probability", "act"]].equals(tested[["probability", "act"]])
     assert (
@@ -86,7 +86,10 @@ def test_it_works_as_a_scikit_learn_classifier(tmp_path):
         y, model.predict_proba(ROWS)[:, 1]
     )
     assert CalibratedClassifierCV(model).fit(ROWS, y).predict_proba(ROWS).shape == (300, 2)
-    assert permutation_importance(model, ROWS, y, n_repeats=1).importances[0] == 0
+    found = permutation_importance(model, ROWS, y, scoring="roc_auc", n_repeats=3, random_state=0)
+    importance = dict(zip(ROWS, found.importances_mean, strict=True))
+    assert max(importance, key=importance.get) == "credit_score"
+    assert importance["credit_score"] > 0.05 > abs(importance["noise_1"])
 
 
 def test_capacity_holds_for_a_batch_and_not_for_one_record(tmp_path):

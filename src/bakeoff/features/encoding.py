@@ -108,6 +108,11 @@ class Encoder:
         return category, positions - self.offsets[category]
 
     @property
+    def commonest(self) -> list[int]:
+        """Each category's most frequent code."""
+        return [int(counts[2:].argmax()) for counts in np.split(self.counts, self.offsets)[1:]]
+
+    @property
     def owners(self) -> np.ndarray:
         """The feature behind each column of the dense view."""
         indicators = self.categories[self.slot_levels[0]]

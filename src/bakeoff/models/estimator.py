@@ -12,8 +12,8 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 
-from bakeoff.core.errors import InputError
-from bakeoff.features.encoding import Encoded
+from bakeoff.core.errors import InputError, first_line
+from bakeoff.features.encoding import Encoded, Encoder
 from bakeoff.features.frames import FeatureLabels, View, estimator_input
 from bakeoff.models.family import Family, Predictor, Setting, Supports, is_sound_tree, log_odds
 from bakeoff.parameters import Estimator
@@ -31,9 +31,23 @@ class Wrapped(Predictor):
 
     def scores(self, rows: Encoded) -> np.ndarray:
         X = estimator_input(rows, self.view, self.columns)
-        if hasattr(self.estimator, "predict_proba"):
-            return log_odds(np.asarray(self.estimator.predict_proba(X))[:, 1], 1e-5)
-        return np.asarray(self.estimator.decision_function(X), dtype=float)
+        try:
+            if hasattr(self.estimator, "predict_proba"):
+                return log_odds(np.asarray(self.estimator.predict_proba(X))[:, 1], 1e-5)
+            return np.asarray(self.estimator.decision_function(X), dtype=float)
+        except ValueError as error:
+            if self.view != "features":
+                raise
+            raise InputError(
+                f"Your estimator cannot score these rows ({first_line(error)}). It gets a new "
+                "category as a gap: let it take gaps, as an imputer and handle_unknown='ignore' do."
+            ) from error
+
+    def typical_row(self, encoder: Encoder) -> np.ndarray:
+        typical = super().typical_row(encoder)
+        if self.view == "features":  # which has no average category
+            typical[encoder.categories] = encoder.commonest
+        return typical
 
     def is_sound(self, features: int) -> bool:
         return _has_sound_trees(self.estimator, features, set())

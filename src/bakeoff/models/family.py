@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from bakeoff.features.encoding import Encoded
+from bakeoff.features.encoding import Encoded, Encoder
 from bakeoff.models.explaining.subject import Subject, Tables
 from bakeoff.tables.schema import UNSEEN
 
@@ -26,13 +26,16 @@ class Predictor(ABC):
     def contributions(self, rows: Encoded) -> np.ndarray:
         """Each feature's part in each score: by default, the change when it is made typical."""
         scores, parts = self.scores(rows), np.empty(rows.X.shape)
-        typical = rows.encoder.median.copy()
-        typical[rows.encoder.categories] = UNSEEN  # which the encoder makes the average category
-        for feature, value in enumerate(typical):
+        for feature, value in enumerate(self.typical_row(rows.encoder)):
             X = rows.X.copy()
             X[:, feature] = value
             parts[:, feature] = scores - self.scores(Encoded(rows.encoder, X))
         return parts
+
+    def typical_row(self, encoder: Encoder) -> np.ndarray:
+        typical = encoder.median.copy()
+        typical[encoder.categories] = UNSEEN  # which the encoder makes the average category
+        return typical
 
     def explain(self, subject: Subject) -> Tables:
         """Tables of its own workings, by name. The report draws those that it has a figure for."""

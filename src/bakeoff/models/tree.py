@@ -1,7 +1,6 @@
-"""One decision tree. A deep tree holds every shallower one, so a grid of depths is one fit."""
+"""One decision tree."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -15,10 +14,7 @@ from bakeoff.models.family import (
     Predictor,
     Setting,
     Supports,
-    Trial,
     log_odds,
-    positive,
-    runs,
 )
 
 PARENT_ROWS = 10  # a node's rate is pulled towards its parent's, so that no leaf claims certainty
@@ -89,28 +85,11 @@ def fit(train: Encoded, setting: Setting) -> Tree:
     )
 
 
-def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setting]) -> list[Trial]:
-    trials = {}
-    for run in runs(settings, "max_depth"):
-        unlimited = len(train)
-        depths = [
-            unlimited
-            if settings[k]["max_depth"] is None
-            else int(positive(settings[k], "max_depth"))
-            for k in run
-        ]
-        tree = fit(train, settings[run[0]] | {"max_depth": max(depths)})
-        for k, depth in zip(run, depths, strict=True):
-            trials[k] = Trial(replace(tree, depth=min(depth, tree.depth)).scores(valid))
-    return [trials[k] for k in range(len(settings))]
-
-
 TREE = Family(
     "a decision tree",
     20,
     fit,
     {"min_samples_leaf": [10], "class_weight": [None], "max_depth": [3, 5, 8]},
     other_settings=("criterion", "min_samples_split", "max_features", "ccp_alpha"),
-    path=path,
     supports=Supports(reasons="exact", reading=True, blending=False),
 )

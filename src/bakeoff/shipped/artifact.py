@@ -16,6 +16,7 @@ from bakeoff.shipped import format_1
 from bakeoff.shipped.header import FORMAT, HEADER, Header, damaged, parse_header, read_model_file
 from bakeoff.shipped.model import Contents, Model
 from bakeoff.shipped.parts import put_together, take_apart
+from bakeoff.shipped.profile import MISSING
 from bakeoff.shipped.provenance import installed_libraries
 from bakeoff.tables.schema import Column
 
@@ -132,22 +133,26 @@ def _answers(model: Model, probes: dict[str, list[str]]) -> np.ndarray:
 
 
 def _make_probes(contents: Contents) -> dict[str, list[str]]:
-    """Synthetic records as text: each cell is drawn on its own, so none is a client's row."""
+    """Synthetic records as text: each cell is drawn on its own, so none is a client's row.
+
+    They keep to what training saw, since a user's estimator may take nothing else.
+    """
     rng = np.random.default_rng(0)
-    features = contents.layout.features
-    cuts = {f.name: p.cuts for f, p in zip(features, contents.profiles, strict=True) if not f.part}
+    pairs = list(zip(contents.layout.features, contents.profiles, strict=True))
+    profiles = {feature.name: profile for feature, profile in pairs if not feature.part}
 
     def cell(column: Column) -> str:
-        if rng.random() < 0.1:
-            return ""
-        if column.kind == "category":
-            labels = (*column.labels, "a new category")
-            return labels[rng.integers(len(labels))]
         if column.kind == "date":
             return str(np.datetime64("2024-01-01T00:00:00") + rng.integers(60 * 86_400))
+        seen = profiles[column.name]
+        if seen.counts[MISSING] and rng.random() < 0.1:
+            return ""
+        if column.kind == "category":
+            return column.labels[rng.integers(len(column.labels))]
         if column.kind == "flag":
             return str(rng.integers(2))
-        return f"{rng.choice([0, *cuts[column.name]]) * rng.uniform(0.9, 1.1):e}"
+        near_a_cut = rng.choice([seen.low, *seen.cuts]) * rng.uniform(0.9, 1.1)
+        return f"{np.clip(near_a_cut, seen.low, seen.high):e}"
 
     schema = contents.layout.schema
     return {name: [cell(schema[name]) for _ in range(PROBES)] for name in contents.layout.inputs}

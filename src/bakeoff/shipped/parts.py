@@ -1,7 +1,7 @@
 """A model as plain data, in which each part goes by a name that outlasts its class's.
 
 A part is the pair `("bakeoff:NAME", fields)`. A field with a default can be added freely; to rename
-or remove one, raise the format in `artifact.py` and migrate the older files.
+or remove one, raise the format in `header.py` and migrate the older files.
 """
 
 from dataclasses import fields
@@ -10,6 +10,7 @@ from typing import Any
 from bakeoff.features.encoding import Encoder
 from bakeoff.features.feature import Feature
 from bakeoff.features.layout import Layout
+from bakeoff.models.baseline import Constant
 from bakeoff.models.boosting import Boosted
 from bakeoff.models.calibration import Calibration
 from bakeoff.models.catboost import CatTrees
@@ -35,6 +36,7 @@ PARTS: dict[str, type] = {
     "calibration": Calibration,
     "cattrees": CatTrees,
     "column": Column,
+    "constant": Constant,
     "encoder": Encoder,
     "feature": Feature,
     "fitted": Fitted,

@@ -32,11 +32,11 @@ def test_the_study_by_hand():
         [0.9, 0.6, 0.4, 0.26, 0.1], [1, 0, 1, 0, 0], event_cost=100, action_cost=25, capacity=2
     )
     facts = robustness.describe_policy(out_of_fold, policy, sweep(out_of_fold, policy))
-    assert facts["profit_per_1000"]["value"] == pytest.approx(200 * (75 - 25))
-    assert facts["everybody_per_1000"] == pytest.approx(200 * (200 - 125))
-    assert facts["lowest_success_rate"] == pytest.approx(50 / 100)
-    assert facts["capacity"]["one_more_action"] == pytest.approx(15)
-    assert facts["capacity"]["cost_per_batch"] == pytest.approx(15 + 1)
+    assert facts.profit_per_1000.value == pytest.approx(200 * (75 - 25))
+    assert facts.everybody_per_1000 == pytest.approx(200 * (200 - 125))
+    assert facts.lowest_success_rate == pytest.approx(50 / 100)
+    assert facts.capacity.one_more_action == pytest.approx(15)
+    assert facts.capacity.cost_per_batch == pytest.approx(15 + 1)
     weak = (
         robustness.sensitivity(out_of_fold, policy)
         .set_index(["success_rate", "event_cost_factor"])
@@ -50,22 +50,22 @@ def test_the_study_by_hand():
 def test_an_amount_column_is_priced_row_by_row():
     table = loans(1500)[0]
     run = small_run(table, economics={"event_cost": "loan_amount_kusd", "false_alarm_cost": 2})
-    results, rows = run.tested
-    value = table["loan_amount_kusd"][run.test.positions].to_numpy()
-    assert run.decision.facts["threshold"] is None
+    results, rows = run.test_results, run.test_predictions
+    value = table["loan_amount_kusd"][run.test_rows.positions].to_numpy()
+    assert run.decision.facts.threshold is None
     assert (
         rows["act"].tolist()
         == (rows["probability"] * value > 2 * (1 - rows["probability"])).tolist()
     )
     earned = np.sum(rows["act"] * np.where(rows["outcome"], value, -2))
-    assert results.figures[run.shortlist.champion, "profit"].value == pytest.approx(earned)
+    assert results.estimates[run.shortlist.champion, "profit"].value == pytest.approx(earned)
 
 
 def test_an_incumbent_that_runs_the_other_way_keeps_its_ranking():
     run = small_run(loans(3000)[0].eval("bureau = credit_score"), data={"incumbent": "bureau"})
-    results = run.tested[0]
-    expected = roc_auc_score(run.test.rows.y, -run.test.cells["bureau"])
-    assert "bureau" not in run.development.layout.inputs
-    assert results.figures["incumbent", "roc_auc"].value == pytest.approx(expected)
+    results = run.test_results
+    expected = roc_auc_score(run.test_rows.rows.y, -run.test_rows.cells["bureau"])
+    assert "bureau" not in run.development_rows.layout.inputs
+    assert results.estimates["incumbent", "roc_auc"].value == pytest.approx(expected)
     assert results.leads["incumbent", "roc_auc"].low > 0
     assert results.leads["incumbent", "profit"].value > 0

@@ -102,10 +102,10 @@ def test_a_repeating_key_is_the_group_in_every_split(time):
         PatientId=rng.integers(1500, size=ROWS) + 7000, day=rng.integers(99, size=ROWS)
     )
     run = small_run(table, data={"time": time}, selection={"effort": "standard"})
-    groups, times = run.development.rows.groups, run.development.rows.times
+    groups, times = run.development_rows.rows.groups, run.development_rows.rows.times
     assert run.findings.group == "PatientId"
-    assert not set(groups) & set(run.test.rows.groups)
-    for train, test in (*run.plan.outer, *(fold for folds in run.plan.inner for fold in folds)):
+    assert not set(groups) & set(run.test_rows.rows.groups)
+    for train, test in (*run.folds.outer, *(fold for folds in run.folds.inner for fold in folds)):
         assert not set(groups[train]) & set(groups[test])
         assert time is None or times[train].max() < times[test].min()
     assert small_run(table, data={"group": False}).findings.group is None
@@ -117,12 +117,12 @@ def test_duplicates_stay_on_one_side_unless_they_are_chance():
     run = small_run(doubled, data={"id": None})
     assert run.findings.duplicates == 300
     assert (
-        len({tuple(row) for row in np.nan_to_num(run.development.X)})
-        + len(run.test.cells.drop_duplicates())
+        len({tuple(row) for row in np.nan_to_num(run.development_rows.X)})
+        + len(run.test_rows.cells.drop_duplicates())
         == ROWS
     )
     coarse = table[["default", "purpose", "term_months"]].assign(band=rng.integers(3, size=ROWS))
-    assert small_run(coarse, data={"id": None}).development.rows.groups is None
+    assert small_run(coarse, data={"id": None}).development_rows.rows.groups is None
 
 
 def test_a_clients_holdout_that_parts_duplicates_is_reported():
@@ -130,7 +130,7 @@ def test_a_clients_holdout_that_parts_duplicates_is_reported():
     table = table.iloc[np.append(np.arange(ROWS), np.arange(100))]
     table = table.assign(part=np.where(np.arange(len(table)) >= 1700, "Test", "train"))
     run = small_run(table, data={"id": None}, split={"test_column": "part", "test_value": "test"})
-    assert len(run.test.cells) == 400
+    assert len(run.test_rows.cells) == 400
     assert "100 test rows" in run.findings.warnings[0]
 
 
@@ -140,11 +140,11 @@ def test_rows_without_an_outcome_are_counted_and_positions_are_the_files():
     run = small_run(table)
     assert run.findings.without_outcome == 10
     assert (
-        run.test.cells["application_id"].tolist()
-        == table["application_id"][run.test.positions].tolist()
+        run.test_rows.cells["application_id"].tolist()
+        == table["application_id"][run.test_rows.positions].tolist()
     )
 
 
 def test_too_few_events_are_refused_with_the_counts():
     with pytest.raises(InputError, match="4 events and 1,996 other rows"):
-        small_run(planted()[0].assign(default=np.arange(ROWS) < 4))
+        small_run(planted()[0].assign(default=np.arange(ROWS) < 4))["audit"]

@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 import bakeoff
 import worlds
 from bakeoff.demo import loans
-from bakeoff.pipeline_registry import register_pipelines
 from bakeoff.pipelines.evaluation.nodes import check_method
+from bakeoff.project.graph import training_graph
 from support import MONEY, small_run
 
 HOLDOUT = {"test_column": "part", "test_value": "test"}
@@ -24,7 +24,7 @@ def statuses(run):
 
 
 def test_one_node_reads_the_test_rows():
-    readers = [n.name for n in register_pipelines()["__default__"].nodes if "test_rows" in n.inputs]
+    readers = [n.name for n in training_graph().nodes if "test_rows" in n.inputs]
     assert readers == ["evaluation.open_test_rows"]
 
 
@@ -42,7 +42,9 @@ def test_the_test_outcomes_change_no_model_threshold_or_probability(tmp_path):
     )
     assert one.audit.equals(other.audit)
     assert one.decision.policies == other.decision.policies
-    assert one.tested[1].drop(columns="outcome").equals(other.tested[1].drop(columns="outcome"))
+    assert one.test_predictions.drop(columns="outcome").equals(
+        other.test_predictions.drop(columns="outcome")
+    )
     assert (
         statuses(other)["test_agrees"]
         == statuses(other)["beats_baseline"]
@@ -55,6 +57,7 @@ def test_the_test_outcomes_change_no_model_threshold_or_probability(tmp_path):
         == statuses(one)["calibrated"]
         == "passed"
     )
+    assert one.ship() == other.ship() == 1
     shipped = [bakeoff.load(run.store / "model.skops").decide(table) for run in (one, other)]
     assert shipped[0].equals(shipped[1])
 
@@ -70,6 +73,24 @@ def test_champions_and_policies_that_met_the_test_are_counted(tmp_path):
     assert met(split={"seed": 1}) == (1, 1, "passed")
 
 
+def test_dropping_a_training_row_does_not_reset_the_count(tmp_path):
+    table = with_holdout()
+    for looks, rows in enumerate(
+        (table, table.drop(index=1), table.drop(index=[1, 2, 5])), start=1
+    ):
+        run = small_run(rows, split=HOLDOUT, store=tmp_path)
+        assert run.test_results.met.champions == looks
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b'{"format": 2, "looks": 3}'])
+def test_a_damaged_ledger_is_rebuilt_from_the_versions(tmp_path, content):
+    small_run(store=tmp_path).ship()
+    (tmp_path / "test_ledger.json").write_bytes(content)
+    assert statuses(small_run(store=tmp_path))["test_once"] == "not applicable"
+    assert small_run(store=tmp_path, data={"exclude": "noise_1"}).test_results.met.champions == 2
+    assert (tmp_path / "test_ledger.json.damaged-1").read_bytes() == content
+
+
 def test_planted_faults_fail_their_checks(tmp_path):
     selection = {"candidates": ["logistic_l2"], "grids": {"logistic_l2": {"C": [1e-4, 1e-3, 1e-2]}}}
     selection["metric"] = "log_loss"  # under which so strong a penalty is too strong
@@ -78,14 +99,15 @@ def test_planted_faults_fail_their_checks(tmp_path):
     assert statuses(run)["unsaturated"] == "passed"
     certain = replace(run.shortlist.winner, risk=(run.shortlist.winner.risk > 0.3) * 1.0)
     shortlist = replace(run.shortlist, finalists=run.shortlist.finalists | {"logistic_l2": certain})
-    table, _ = check_method(shortlist, run.ranked[1], run.tested[0], run.findings, run.development)
-    assert table.set_index("code").loc["unsaturated", "status"] == "failed"
+    checks = check_method(shortlist, run.test_results, run.development_rows)
+    assert checks.by_code["unsaturated"].status == "failed"
 
 
 def test_noise_ships_no_model_and_withdraws_an_unused_one(tmp_path):
-    assert small_run(store=tmp_path).release.version == 1
+    assert small_run(store=tmp_path).ship() == 1
     run = small_run(worlds.noise(1000, 0)[0], data={"target": "y", "id": None}, store=tmp_path)
     assert (run.summary["champion"], run.summary["shipped"]) == ("baseline", False)
+    assert run.ship() is None
     assert not (tmp_path / "model.skops").exists()
 
 
@@ -95,6 +117,7 @@ def test_a_refit_on_all_rows_is_labelled_and_leaves_the_test_figures(tmp_path):
         for flag in (False, True)
     )
     assert refit.summary["test"] == plain.summary["test"]
+    assert refit.ship()
     model = bakeoff.load(refit.store / "model.skops")
     assert model.provenance["trained_on"] == "all rows"
     assert model.contents.fitted.encoder.counts.sum() == 2 * 1500
@@ -107,16 +130,17 @@ def explained():
 
 
 def test_noise_columns_are_called_noise(explained):
-    table = explained.tables["importance"].query("model == @explained.shortlist.champion")
+    table = explained.result_tables["importance"]
+    table = table[table["model"] == explained.shortlist.champion]
     noise = set(table.loc[table["noise"], "feature"])
     assert {"noise_1", "noise_2", "noise_3"} <= noise
     assert not {"credit_score", "utilization"} & noise
 
 
 def test_an_odds_ratio_is_what_the_model_does(explained):
-    odds = explained.tables["odds_ratios"].set_index(["feature", "change"])["odds_ratio"]
+    odds = explained.result_tables["odds_ratios"].set_index(["feature", "change"])["odds_ratio"]
     layout, model = (
-        explained.development.layout,
+        explained.development_rows.layout,
         explained.shortlist.finalists["logistic_l2"].fitted,
     )
     rows = loans(1)[0].iloc[[0, 0]].assign(purpose=["car", "small_business"])
@@ -129,19 +153,19 @@ def test_an_odds_ratio_is_what_the_model_does(explained):
 def test_the_pictured_tree_is_the_shipped_first_tree(explained):
     booster = explained.shortlist.finalists["xgboost"].fitted.members[0].predictor.booster
     expected = booster[:1].trees_to_dataframe()
-    pictured = explained.tables["tree"].query("model == 'xgboost'")
+    pictured = explained.result_tables["tree"].query("model == 'xgboost'")
     leaves = expected.loc[expected["Feature"] == "Leaf", "Gain"]
     assert sorted(pictured["log_odds"].dropna()) == pytest.approx(sorted(leaves), abs=1e-6)
     assert (
-        explained.tables["boosting"].query("shipped")["round"].item()
+        explained.result_tables["boosting"].query("shipped")["round"].item()
         == booster.num_boosted_rounds()
     )
 
 
 def test_results_by_protected_column_equal_a_group_by(explained):
-    rows = explained.tested[1].assign(level=explained.test.cells["home_ownership"])
-    found = explained.tables["segments"].query("protected").set_index("level")
-    assert "home_ownership" not in explained.development.layout.inputs
+    rows = explained.test_predictions.assign(level=explained.test_rows.cells["home_ownership"])
+    found = explained.result_tables["segments"].query("protected").set_index("level")
+    assert "home_ownership" not in explained.development_rows.layout.inputs
     for level, part in rows.groupby("level"):
         assert found.loc[level, "roc_auc"] == pytest.approx(
             roc_auc_score(part["outcome"], part["probability"])
@@ -153,7 +177,7 @@ def test_results_by_protected_column_equal_a_group_by(explained):
 
 def test_a_lead_that_rests_on_a_few_rows_without_an_event_is_not_certain():
     run = small_run(economics={"event_cost": 200, "false_alarm_cost": 6})
-    rows, lead = run.tested[1], run.tested[0].leads["everybody", "profit"]
+    rows, lead = run.test_predictions, run.test_results.leads["everybody", "profit"]
     spared = rows.loc[rows["act"] == 0, "outcome"]
     assert len(spared) > 0 == spared.sum()
     most_events = len(spared) * binomtest(0, len(spared)).proportion_ci(method="wilson").high

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit
+from sklearn.metrics import average_precision_score, brier_score_loss, log_loss
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -9,12 +10,18 @@ from sklearn.preprocessing import StandardScaler
 import worlds
 from bakeoff import InputError
 from bakeoff.demo import loans
+from bakeoff.engine.fits import FamilyError
 from bakeoff.pipelines.model_selection.blend import fit_blend
 from bakeoff.pipelines.model_selection.leaderboard import tie_rule
 from bakeoff.stats.comparison import Comparison
-from harness import Run
-from support import small_run
+from support import Run, small_run
 
+REFERENCES = {
+    "log_loss": log_loss,
+    "brier": brier_score_loss,
+    "average_precision": average_precision_score,
+    "profit": lambda y, risk: 1000 * np.mean((risk > 1200 / 9200) * (9200 * y - 1200)),
+}
 TREES = {"candidates": ["logistic_l2", "xgboost"]}
 
 
@@ -22,7 +29,7 @@ def test_a_users_estimator_scores_as_in_scikit_learn_on_the_same_folds():
     table, _ = worlds.straight(1000, 0)
     own = {"bayes": {"type": "sklearn.naive_bayes.GaussianNB", "grid": {"var_smoothing": [1e-9]}}}
     run = Run(table, data={"target": "y"}, selection={"candidates": [], "estimators": own})
-    rows = table.drop(index=run.test.positions)
+    rows = table.drop(index=run.test_rows.positions)
     folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=0)
     y, model = rows.pop("y"), make_pipeline(StandardScaler(), GaussianNB())
     expected = cross_val_score(model, rows, y, cv=folds, scoring="roc_auc")
@@ -56,9 +63,13 @@ def test_a_failure_is_listed_with_its_cause_and_never_wins(effort):
 
 @pytest.mark.parametrize("metric", ["log_loss", "brier", "average_precision", "profit"])
 def test_any_primary_metric_ranks_the_right_way(metric):
-    board = small_run(selection={"metric": metric}).board
-    assert board.index[-1] == "baseline"
-    assert board["mean"].tolist() == board[f"{metric}_mean"].tolist()
+    run = small_run(selection={"metric": metric})
+    rows, by_fold = run.development_rows, []
+    for train, test in run.folds.outer:
+        y, risk = rows.y[test], np.full(len(test), rows.y[train].mean())
+        by_fold.append(REFERENCES[metric](y, risk))
+    assert run.board.index.tolist() == ["spline_logistic", "logistic_l2", "baseline"]
+    assert run.board.loc["baseline", "mean"] == pytest.approx(np.mean(by_fold))
 
 
 def test_constraints_rule_out_the_best_scorer():
@@ -94,16 +105,16 @@ def test_the_shipped_model_is_calibrated_even_under_class_weights(family):
     run = small_run(loans(4000)[0], selection=selection)
     risk, held_out = run.risk(loans(20_000, 1)[0]), run.shortlist.winner.risk
     assert run.shortlist.winner.fitted.calibration.method != "none"
-    assert risk.mean() == pytest.approx(run.development.y.mean(), abs=0.015)
+    assert risk.mean() == pytest.approx(run.development_rows.y.mean(), abs=0.015)
     assert np.mean(risk > 0.13) == pytest.approx(np.mean(held_out > 0.13), abs=0.04)
 
 
 def test_a_large_table_is_compared_on_a_sample_and_fitted_on_all(monkeypatch):
     monkeypatch.setattr("bakeoff.models.spline.SUMMARY_ROWS", 3000)
     run = small_run(loans(12_000)[0], selection={"max_rows": 500})
-    assert run.development.y[run.shortlist.held_out].sum() == pytest.approx(1000, rel=0.1)
+    assert run.development_rows.y[run.shortlist.held_out].sum() == pytest.approx(1000, rel=0.1)
     assert run.shortlist.winner.fitted.encoder.counts.sum() == 2 * 9600
-    assert run.tested[0].agreement.p_value > 0.01
+    assert run.test_results.agreement.p_value > 0.01
 
 
 def test_the_blend_recovers_known_weights_and_drops_a_useless_member():
@@ -111,3 +122,14 @@ def test_the_blend_recovers_known_weights_and_drops_a_useless_member():
     scores = rng.normal(size=(30_000, 3))
     y = (rng.random(30_000) < expit(-1 + scores @ [0.7, 0.3, -0.4])).astype(int)
     assert fit_blend(scores, y)[1].tolist() == pytest.approx([0.7, 0.3, 0], abs=0.04)
+
+
+@pytest.mark.parametrize("grids", [{}, {"tree": {"max_depth": [2, 4]}}])
+@pytest.mark.parametrize("effort", ["standard", "quick"])
+def test_a_bug_in_a_built_in_family_stops_the_run(monkeypatch, effort, grids):
+    monkeypatch.setattr("bakeoff.models.tree.Tree.scores", lambda self, rows: rows.nothing)
+    run = small_run(
+        selection={"candidates": ["logistic_l2", "tree"], "effort": effort, "grids": grids}
+    )
+    with pytest.raises(FamilyError, match=r"'tree' failed \(AttributeError"):
+        run["leaderboard"]

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,33 +9,37 @@ from bakeoff.demo import loans
 from bakeoff.parameters import Monitoring, Scoring, Shipping
 from bakeoff.pipelines.monitoring import nodes
 from bakeoff.pipelines.monitoring.assessment import success_rate
-from bakeoff.pipelines.scoring.nodes import load_live_model, score_batch
+from bakeoff.pipelines.scoring.nodes import score_batch
+from bakeoff.shipped.log import Log
+from bakeoff.shipped.store import Store
 from support import small_run
 
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
     folder = tmp_path_factory.mktemp("store")
-    assert small_run(
-        loans(6000)[0].assign(steady=lambda t: t.index % 2), store=folder
-    ).release.version
+    assert small_run(loans(6000)[0].assign(steady=lambda t: t.index % 2), store=folder).ship()
     return folder
 
 
 class Client:
     def __init__(self, store, log):
-        self.store, self.log, self.model = store, log, load_live_model(store, Shipping())
+        self.store, self.log, self.model = store, Log(log), Store(store).load(None, [])
 
     def score(self, table, **scoring):
         table = table if "steady" in table else table.assign(steady=table.index % 2)
-        actions = score_batch(self.model, table, Scoring(**scoring), self.store, self.log)[0]
+        entry, actions, *_ = score_batch(self.model, table, Scoring(**scoring), self.store)
+        self.log.add_decisions(entry)
         return actions.set_index("application_id").loc[table["application_id"]].reset_index()
 
     def monitor(self, outcomes=None, **settings):
         table, settings = pd.DataFrame() if outcomes is None else outcomes, Monitoring(**settings)
-        notes = nodes.record_outcomes(table, settings, Shipping(), self.store, self.log)
-        status = nodes.assess_batches(notes, settings, self.log)
-        assert status["verdict"] in nodes.write_page(status)[0]
+        joined, notes = nodes.record_outcomes(table, self.log, settings, Shipping(), self.store)
+        self.log.add_outcomes(joined)
+        assessed = nodes.assess_batches(self.log, Log(self.log.folder), notes, settings)
+        status, page, _ = nodes.write_page(assessed)
+        heading = re.sub("<.*?>", "", re.search("<h1>.*</h1>", page)[0])
+        assert heading == f"Monitoring: {status['verdict']}"
         return status
 
 
@@ -89,7 +95,7 @@ def test_a_campaign_that_works_is_no_decay_and_the_control_group_measures_it(cli
 def test_the_success_rates_interval_covers_the_truth():
     rng = np.random.default_rng(0)
     draws = [success_rate(rng.random(900) < 0.3 * 0.4, rng.random(100) < 0.3) for _ in range(1000)]
-    assert 0.92 <= np.mean([draw["low"] < 0.6 < draw["high"] for draw in draws]) <= 0.98
+    assert 0.92 <= np.mean([draw.low < 0.6 < draw.high for draw in draws]) <= 0.98
 
 
 @pytest.mark.parametrize("acted", [True, False])
@@ -131,3 +137,27 @@ def test_outcomes_that_cannot_be_joined_are_refused(client):
     ):
         with pytest.raises(InputError, match=message):
             client.monitor(outcomes)
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda whole: b"", lambda whole: whole[:200] + bytes(900) + whole[1100:]]
+)
+def test_a_damaged_log_file_is_named_and_blocks_nothing(client, damage):
+    client.score(loans(300, 1)[0], date="2024-01-01")
+    (file,) = client.log.folder.glob("batches/*")
+    file.write_bytes(damage(file.read_bytes()))
+    client.score(loans(300, 2)[0], date="2024-02-01")
+    status = client.monitor(loans(300, 2)[0])
+    assert [point["date"] for point in status["trend"]] == ["2024-02-01"]
+    assert f"{file} is damaged" in status["notes"][-1]
+
+
+def test_a_batch_that_is_decided_otherwise_keeps_its_earlier_entry(client):
+    table = loans(300, 1)[0]
+    client.score(table)
+    (first,) = client.log.folder.glob("batches/*")
+    logged = first.read_bytes()
+    client.score(table, control_share=0.2)
+    assert first.read_bytes() == logged
+    assert len(list(client.log.folder.glob("batches/*"))) == 2
+    assert len(client.monitor()["trend"]) == 1

@@ -7,8 +7,7 @@ from matplotlib import image
 from playwright.sync_api import sync_playwright
 
 from bakeoff.demo import loans
-from bakeoff.parameters import Compute, Economics
-from bakeoff.pipelines.reporting import nodes
+from bakeoff.parameters import Economics
 from bakeoff.policy.policy import Policy
 from support import MONEY, small_run
 
@@ -35,11 +34,8 @@ def report(tmp_path_factory):
         "report": {"title": SCRIPT},
     }
     run = small_run(table, data={"protected": "home_ownership"}, store=folder, **settings)
-    figures, tables = nodes.draw_figures(run.tables, run.summary, Compute())
-    (folder / "report.html").write_text(
-        nodes.write_report(run.summary, run.tables, figures), "utf-8"
-    )
-    return run, figures, tables, folder / "report.html"
+    (folder / "report.html").write_text(run.report, "utf-8")
+    return run, run.figures, run.tables, folder / "report.html"
 
 
 @pytest.fixture
@@ -86,7 +82,7 @@ def test_the_page_and_python_agree_on_other_amounts(report, page):
         return float(page.get_attribute(f"#what-if-{name}", "data-value"))
 
     run = report[0]
-    risk, y = run.shortlist.winner.risk, run.development.y[run.shortlist.held_out]
+    risk, y = run.shortlist.winner.risk, run.development_rows.y[run.shortlist.held_out]
     as_shipped = run.summary["policy"]["out_of_fold"]["profit_per_1000"]["value"]
     assert shown("profit") == pytest.approx(as_shipped)
     for amounts in ((5000, 0.4, 300, 100), (9000, 1, 0, 50)):

@@ -5,7 +5,6 @@ import pytest
 
 import worlds
 from bakeoff.demo import loans
-from bakeoff.pipelines.reporting.nodes import write_recommendation, write_report
 from support import MONEY, small_run
 
 WORDS = {"row": "applicant", "event": "default", "action": "reject"}
@@ -90,7 +89,8 @@ def numbers_in(value):
 def test_the_words_follow_the_evidence(case, tmp_path):
     settings, said, unsaid = CASES[case]
     run = small_run(store=tmp_path, report=WORDS, **settings())
-    text, lines = write_recommendation(run.summary)
+    run.ship()
+    text, lines = run.recommendation, run.closing_message.lines
     assert len(text.split()) <= 500
     assert [phrase for phrase in said if phrase not in text] == []
     assert [
@@ -102,7 +102,7 @@ def test_the_words_follow_the_evidence(case, tmp_path):
     assert ("Dropped as leaks" in "".join(lines)) == ("leak" in text)
     assert not re.search(
         r"\b(nan|None)\b",
-        re.sub("<script.*?</script>", "", write_report(run.summary, run.tables, {}), flags=re.S),
+        re.sub("<script.*?</script>", "", run.report, flags=re.S),
     )
 
     counts = run.summary["test"]["confusion"] or dict.fromkeys(("tp", "fp"), 0)
