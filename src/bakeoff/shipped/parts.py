@@ -4,6 +4,7 @@ A part is the pair `("bakeoff:NAME", fields)`. A field with a default can be add
 or remove one, raise the format in `header.py` and migrate the older files.
 """
 
+import json
 from dataclasses import fields
 from typing import Any
 
@@ -30,6 +31,7 @@ from bakeoff.tables.schema import Column, Schema
 from bakeoff.tables.target import Target
 
 PREFIX = "bakeoff:"
+LABELS = "bakeoff:labels"
 PARTS: dict[str, type] = {
     "axis": Axis,
     "boosted": Boosted,
@@ -63,6 +65,8 @@ def take_apart(value: Any) -> Any:
     if type(value) in _NAMES:
         content = {field.name: take_apart(getattr(value, field.name)) for field in fields(value)}
         return PREFIX + _NAMES[type(value)], content
+    if type(value) is tuple and value and all(type(item) is str for item in value):
+        return LABELS, json.dumps(value)  # skops is slow on thousands of separate strings
     if type(value) in (list, tuple):
         return type(value)(map(take_apart, value))
     return value
@@ -70,6 +74,8 @@ def take_apart(value: Any) -> Any:
 
 def put_together(value: Any) -> Any:
     match value:
+        case (str(name), str(content)) if name == LABELS:
+            return tuple(json.loads(content))
         case (str(name), dict(content)) if name.startswith(PREFIX):
             kind = PARTS[name.removeprefix(PREFIX)]
             return kind(**{key: put_together(item) for key, item in content.items()})
