@@ -2,12 +2,14 @@
 
 import doctest
 import logging
+import sys
 import threading
+import types
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -158,3 +160,27 @@ def test_a_named_index_is_a_column_and_names_stay_text():
 def test_bad_input_is_refused_by_name(arguments, message):
     with pytest.raises(bakeoff.InputError, match=message):
         fit(**arguments)
+
+
+@pytest.mark.parametrize("dtype", [["object", "string"], "category"])
+def test_a_selector_by_dtype_finds_the_categories(dtype):
+    columns = make_column_transformer(
+        (
+            make_pipeline(SimpleImputer(), StandardScaler()),
+            make_column_selector(dtype_include="number"),
+        ),
+        (OneHotEncoder(), make_column_selector(dtype_include=dtype)),
+    )
+    model = with_only(make_pipeline(columns, LogisticRegression())).model
+    rows = TABLE.iloc[[0, 0]].assign(purpose=["car", "small_business"])
+    assert np.ptp(model.predict_proba(rows)[:, 1]) > 0
+
+
+def test_a_class_that_the_loader_lacks_is_named(tmp_path, monkeypatch):
+    module = types.ModuleType("my_models")
+    module.Mine = type("Mine", (LogisticRegression,), {"__module__": "my_models"})
+    monkeypatch.setitem(sys.modules, "my_models", module)
+    with_only(module.Mine()).save(tmp_path)
+    del module.Mine
+    with pytest.raises(bakeoff.InputError, match=r"needs 'my_models\.Mine'"):
+        bakeoff.load(tmp_path / "model.skops", trust="my_models.Mine")

@@ -1,5 +1,6 @@
 """`bakeoff.fit`: the whole job on one table, in memory."""
 
+import logging
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from bakeoff.core.errors import InputError
+from bakeoff.core.errors import InputError, listed
 from bakeoff.core.files import local_path, write_bytes
 from bakeoff.core.pages import render
 from bakeoff.parameters import Parameters, check_parameters
@@ -22,6 +23,7 @@ from bakeoff.shipped.store import MODEL, Store
 from bakeoff.stats.metrics import metric_title
 from bakeoff.tables.read import read_table
 
+logger = logging.getLogger(__name__)
 SAVED = ("summary.json", "recommendation.md", "report.html", "parameters.yml", MODEL)
 # Every study in this process shares it, so that fitting again counts as another look.
 _LEDGER = MemoryLedger()
@@ -87,6 +89,12 @@ class Study:
             raise InputError(
                 f"This study ships no model, and {path / stale[-1]} is another study's. Remove "
                 "it, or name another folder."
+            )
+        if local := [kind for kind in self._run["release"].trust if kind.startswith("__main__.")]:
+            logger.warning(
+                "The model loads only where %s is defined. For other programs, put that in a "
+                "module that they can import, and fit again.",
+                listed(local),
             )
         with uninterrupted():
             for name in SAVED:

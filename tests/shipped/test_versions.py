@@ -124,3 +124,9 @@ def test_a_model_that_comes_into_use_during_a_run_is_not_replaced(store):
     with pytest.raises(bakeoff.InputError, match="Nothing is published"):
         run.ship()
     assert (store.live(), store.next_number()) == (2, 3)
+
+
+def test_with_index_and_live_file_gone_a_new_model_still_waits(store):
+    (store.folder / "versions.json").unlink()
+    store.live_path.unlink()
+    assert (ship(store, 5000), store.live()) == (3, None)

@@ -7,15 +7,19 @@ import pandas as pd
 
 from bakeoff.features.encoding import Encoded
 
-# Two arrays, then two DataFrames: the features as they are, and the dense view with names.
-View = Literal["dense", "ordinal", "features", "named dense"]
+# Two arrays, then DataFrames: the features as they are, with categories as pandas' own or as text;
+# and the dense view with names.
+View = Literal["dense", "ordinal", "features", "features as text", "named dense"]
+AS_THEY_ARE: tuple[View, ...] = ("features", "features as text")
 # Each feature's name, with its categories; a number has none.
 FeatureLabels = tuple[tuple[str, tuple[str, ...]], ...]
 
 
 def estimator_input(rows: Encoded, view: View, columns: FeatureLabels) -> np.ndarray | pd.DataFrame:
-    if view == "features":
-        return _features(rows, columns)
+    if view in AS_THEY_ARE:
+        table = _features(rows, columns)
+        as_text = [name for name, labels in columns if labels and view == "features as text"]
+        return table.astype(dict.fromkeys(as_text, object))
     if view == "named dense":
         return pd.DataFrame(rows.dense.astype(float), columns=_dense_names(rows, columns))
     return (rows.dense if view == "dense" else rows.ordinal).astype(float)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -14,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from bakeoff.core.errors import InputError, first_line
 from bakeoff.features.encoding import Encoded, Encoder
-from bakeoff.features.frames import FeatureLabels, View, estimator_input
+from bakeoff.features.frames import AS_THEY_ARE, FeatureLabels, View, estimator_input
 from bakeoff.models.family import Family, Predictor, Setting, Supports, is_sound_tree, log_odds
 from bakeoff.parameters import Estimator
 
@@ -36,7 +37,7 @@ class Wrapped(Predictor):
                 return log_odds(np.asarray(self.estimator.predict_proba(X))[:, 1], 1e-5)
             return np.asarray(self.estimator.decision_function(X), dtype=float)
         except ValueError as error:
-            if self.view != "features":
+            if self.view not in AS_THEY_ARE:
                 raise
             raise InputError(
                 f"Your estimator cannot score these rows ({first_line(error)}). It gets a new "
@@ -45,7 +46,7 @@ class Wrapped(Predictor):
 
     def typical_row(self, encoder: Encoder) -> np.ndarray:
         typical = super().typical_row(encoder)
-        if self.view == "features":  # which has no average category
+        if self.view in AS_THEY_ARE:  # which has no average category
             typical[encoder.categories] = encoder.commonest
         return typical
 
@@ -67,9 +68,9 @@ def build(spec: Estimator) -> Any:
     module, _, name = spec.type.rpartition(".")
     try:
         if spec.estimator is None:
-            estimator = getattr(import_module(module), name)(**spec.params)
+            estimator = getattr(import_module(module), name)(**deepcopy(spec.params))
         else:
-            estimator = clone(spec.estimator).set_params(**spec.params)
+            estimator = _unfitted_copy(spec.estimator).set_params(**spec.params)
         usable = is_classifier(estimator)
     except (ImportError, AttributeError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(
@@ -83,7 +84,7 @@ def build(spec: Estimator) -> Any:
 
 
 def fit(learner: Learner, train: Encoded, setting: Setting) -> Wrapped:
-    estimator = clone(build(learner.spec)).set_params(**setting)
+    estimator = build(learner.spec).set_params(**setting)
     # The cores are shared out among folds, so each fit keeps to one.
     threaded = [key for key, value in _named(estimator, THREAD_SETTINGS).items() if value]
     estimator.set_params(**dict.fromkeys(threaded, 1))
@@ -102,6 +103,13 @@ def own_family(name: str, learner: Learner) -> Family:
         supports=Supports(caching=from_library, forking=False),
         holds_rows=True,
     )
+
+
+def _unfitted_copy(estimator: Any) -> Any:
+    try:
+        return clone(estimator)
+    except RuntimeError:  # CatBoost changes its parameters as it takes them, which clone refuses
+        return deepcopy(estimator)
 
 
 def _family(learner: Learner, title: str, complexity: int) -> Family:

@@ -83,7 +83,7 @@ def parse_model(content: bytes, name: str, *, trust: Sequence[str] = ()) -> Mode
             "your own estimator, name each in trust=[...], --trust or shipping.trust."
         ) from error
     except Exception as error:
-        raise _cannot_build(name, header, error) from error
+        raise _cannot_build(name, header, error, trust) from error
     if not drift <= PROBE_TOLERANCE:
         remedy = _other_libraries(header) or "Restore the code of its estimator, or retrain."
         raise InputError(
@@ -103,12 +103,22 @@ def _build(content: bytes, header: Header, trust: Sequence[str]) -> Contents:
     return Contents(**parts, provenance=header.provenance)
 
 
-def _cannot_build(name: str, header: Header, error: Exception) -> InputError:
+def _cannot_build(name: str, header: Header, error: Exception, trust: Sequence[str]) -> InputError:
     """Its checksums hold, so the likelier cause is here rather than in the file."""
     if isinstance(error, ModuleNotFoundError) and "." not in (error.name or ""):
         return InputError(
             f"{name} needs the module '{error.name}', which cannot be imported here. Install it, "
             "or put its folder on PYTHONPATH."
+        )
+    lacking = [
+        kind
+        for kind in trust
+        if isinstance(error, AttributeError) and kind.endswith(f".{error.name}")
+    ]
+    if lacking:
+        return InputError(
+            f"{name} needs '{lacking[0]}', which is not defined here. "
+            "Define it before loading; or move it to a module that can be imported, and fit again."
         )
     if remedy := _other_libraries(header):
         return InputError(f"{name} cannot be loaded here ({first_line(error)}). {remedy}")

@@ -26,7 +26,8 @@ class Header:
 def read_model_file(path: Path) -> bytes:
     if not path.is_file():
         raise InputError(
-            f"There is no model at {shown(path)}. Train one with `kedro run`, or correct the path."
+            f"There is no model at {shown(path)}. Train one with `kedro run`, make a version "
+            "live with `bakeoff promote`, or correct the path."
         )
     return path.read_bytes()
 

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from filelock import FileLock
 
-from bakeoff.core.errors import InputError, first_line, listed
+from bakeoff.core.errors import InputError, listed
 from bakeoff.core.files import set_aside, shown, write_bytes, write_json
 from bakeoff.shipped.header import read_header
 from bakeoff.shipped.provenance import Provenance
@@ -82,10 +82,12 @@ class Store:
         index = self._stored_index()
         if index is None:
             # Whether the live model was in use is lost, so it is taken to be.
-            index = Index((), max(self._numbers(), default=None), self.live_path.exists())
+            latest = max(self._numbers(), default=None)
+            index = Index((), latest, in_use=latest is not None or self.live_path.exists())
         known = {each.version: each for each in index.versions}
-        for number in self._numbers() - known.keys():
-            if about := self.provenance(number):
+        for place in (*(self._numbers() - known.keys()), None):
+            about = self.provenance(place)
+            if about and (number := about.version) and number not in known:
                 auc = about.test["roc_auc"].value
                 known[number] = Listed(
                     number, about.champion, about.created, about.fingerprint, auc
@@ -124,12 +126,15 @@ class Store:
             with path.open("rb") as file, np.load(file) as hashes:
                 return dict(hashes)
         except Exception as error:
-            raise InputError(f"{shown(path)} cannot be read ({first_line(error)}).") from error
+            raise InputError(
+                f"Version {version}'s record of its training rows is gone or damaged."
+            ) from error
 
     def keep(self, version: Version) -> None:
         """Add a version whole or not at all. One that exists only gains the files that it lacks."""
         index = self.index()
         if version.number is not None:
+            self._update()  # a version never stands without an index, which would count as lost
             final = self.folder_of(version.number)
             scratch = final.with_name(f".{final.name}.{os.getpid()}.partial")
             folder = final if final.exists() else scratch

@@ -68,9 +68,11 @@ def _opened_once(results: Results) -> Check:
         else f"These test rows have met {champions} and {policies}; choosing among them by test "
         "figures would flatter the winner."
     )
-    if once and not results.ledger_is_whole:
-        detail = "The test ledger was lost and rebuilt, so earlier looks may be missing from it."
-        return _check("Test opened once", None, detail)
+    if not results.ledger_is_whole:
+        lost = "The test ledger was lost and rebuilt, so earlier looks may be missing from it."
+        return _check(
+            "Test opened once", None if once else False, lost if once else f"{detail} {lost}"
+        )
     return _check("Test opened once", once, detail)
 
 

@@ -8,7 +8,9 @@ import numpy as np
 
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.features.encoding import Encoded, encode_training
+from bakeoff.features.frames import AS_THEY_ARE, View
 from bakeoff.models.catalogue import Candidate
+from bakeoff.models.family import Predictor
 from bakeoff.pipelines.handoffs import Development
 
 logger = logging.getLogger(__name__)
@@ -16,20 +18,36 @@ TRIAL_ROWS = 150  # of each outcome
 
 
 def with_named_input(candidate: Candidate, development: Development) -> Candidate:
-    """The features as they are, unless the estimator takes only numbers without gaps.
+    """The features as they are, in the form in which the estimator takes up their categories.
 
-    That is settled once, on a few rows, so that every fold and the shipped model get one form.
+    One that takes neither form gets scaled numbers. That is settled once, on a few rows, so that
+    every fold and the shipped model get one form.
     """
     if candidate.own is None or candidate.own.spec.estimator is None:
         return candidate
     columns = tuple((feature.name, feature.labels) for feature in development.layout.features)
-    as_they_are = replace(candidate, own=replace(candidate.own, view="features", columns=columns))
-    as_numbers = replace(candidate, own=replace(candidate.own, view="named dense", columns=columns))
-    trial = _trial_rows(development)
-    if _can_fit(as_they_are, trial) or not _can_fit(as_numbers, trial):
-        return as_they_are
+    views: list[View] = [*AS_THEY_ARE, "named dense"]
+    *as_they_are, as_numbers = (
+        replace(candidate, own=replace(candidate.own, view=view, columns=columns)) for view in views
+    )
+    trial, fitting = _trial_rows(development), []
+    for form in as_they_are:
+        if model := _try_to_fit(form, trial):
+            if _heeds_categories(model, trial):
+                return form
+            fitting.append(form)
+    if fitting or not _try_to_fit(as_numbers, trial):
+        return (fitting or as_they_are)[0]
     logger.info("%s takes no gaps or categories, so it gets scaled numbers.", candidate.name)
     return as_numbers
+
+
+def _heeds_categories(model: Predictor, trial: Encoded) -> bool:
+    """A selector by dtype that matches no column drops the categories without a word."""
+    categories, X = trial.encoder.categories, trial.X.copy()
+    X[:, categories] = np.roll(X[:, categories], 1, axis=0)
+    moved = model.scores(Encoded(trial.encoder, X)) != model.scores(Encoded(trial.encoder, trial.X))
+    return not len(categories) or bool(moved.any())
 
 
 def _trial_rows(development: Development) -> Encoded:
@@ -43,10 +61,11 @@ def _trial_rows(development: Development) -> Encoded:
     return encode_training(development.X[kept], rows, development.layout.levels)
 
 
-def _can_fit(candidate: Candidate, trial: Encoded) -> bool:
+def _try_to_fit(candidate: Candidate, trial: Encoded) -> Predictor | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            candidate.family.fit(trial, candidate.settings[0])
+            model = candidate.family.fit(trial, candidate.settings[0])
+            model.scores(trial)
     except Exception:  # the folds meet the same error, and the leaderboard lists it
-        return False
-    return True
+        return None
+    return model

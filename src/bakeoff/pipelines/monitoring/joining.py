@@ -41,7 +41,7 @@ def join_outcomes(
     if joined.empty:
         raise InputError(
             f"No '{layout.id_name}' in the outcomes, with an outcome beside it, is in a scored "
-            "batch. Check that the file belongs to a batch that was scored here."
+            f"batch. {' '.join(log.notes) or 'Check that the file belongs to a batch scored here.'}"
         )
     surplus = given[given["batch"] == ""].merge(joined, on="id")
     if clashes := int((surplus["outcome_x"] != surplus["outcome_y"]).sum()):

@@ -50,12 +50,24 @@ def assess_batches(log: Log, outcome_log: Log, notes: list[str], monitoring: Mon
         trend.append(_trend_point(status, realised))
     if not trend:
         raise _nothing_to_monitor(log)
+    if orphans := int((~outcomes["batch"].isin([batch.key for batch in log.batches()])).sum()):
+        notes = [
+            *notes,
+            f"{orphans:,} outcomes belong to a batch that is gone from the log. Restore "
+            "its file from a backup.",
+        ]
     return replace(status, notes=[*notes, *log.notes, *outcome_log.notes], trend=trend)
 
 
 def write_page(status: Status) -> tuple[dict[str, Any], str, Message]:
     """`monitoring.json`, the page, and the run's last lines."""
-    lines = (*status.notes, f"Verdict: {status.verdict}", *(f"  {r}" for r in status.reasons))
+    batch = f"Latest batch: {status.batch.file or 'unnamed'} ({status.batch.date})"
+    lines = (
+        *status.notes,
+        batch,
+        f"Verdict: {status.verdict}",
+        *(f"  {r}" for r in status.reasons),
+    )
     return plain(status), render("monitoring.html", status=status), Message(lines)
 
 

@@ -143,6 +143,14 @@ def advice(say: Vocabulary) -> str:
             f" On {found.rows:,} test {say.rows} new to both, its ROC AUC differs by "
             f"{lead.value:+.3f} ({lead.low:+.3f} to {lead.high:+.3f})."
         )
+    if lead := found.leads.get("log_loss"):
+        lead_text += f" Log loss differs by {lead.value:+.3f} ({lead.low:+.3f} to {lead.high:+.3f})"
+        gain = found.leads.get("profit_per_1000")
+        lead_text += (
+            f", and the gain per 1,000 by {say.money(gain.value)} ({say.money_range(gain)})."
+            if gain
+            else "."
+        )
     action = {
         "promote": "Promote it with `bakeoff promote`.",
         "keep": "Keep the live one; `bakeoff promote` would replace it.",
