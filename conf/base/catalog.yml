@@ -228,12 +228,14 @@ batch:
   type: bakeoff.datasets.ClientTable
   filepath: ${globals:batch}
   unset: No batch is named. Add --params batch=FILE.
+  model: {filepath: "data/${globals:client}/06_models/model.skops"}
   load_args: {sheet: "${globals:scoring.sheet}", encoding: "${globals:scoring.encoding}"}
   metadata: {kedro-viz: {layer: raw}}
 
 outcomes:
   type: bakeoff.datasets.ClientTable
   filepath: ${globals:outcomes}
+  model: {filepath: "data/${globals:client}/06_models/model.skops"}
   load_args:
     sheet: ${globals:scoring.sheet}
     encoding: ${globals:scoring.encoding}

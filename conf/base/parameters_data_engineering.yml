@@ -1,5 +1,5 @@
 data:
-  file: null         # CSV or similar text, Excel or Parquet
+  file: null         # CSV, Excel, Parquet or another table
   target: null       # the outcome column
   positive: []       # the event: a label or a list. Inferred only for 0/1, true/false, yes/no
   ignore: []         # target values whose rows are left out
@@ -12,11 +12,15 @@ data:
   time: null         # test rows are the latest; folds train on the past
   # For a file that can be read in two ways:
   types: {}          # column: number, category or date
-  decimal: null      # "." or ","
+  decimal: null      # point or comma
+  percent: null      # points or fractions: whether 5 or 0.05 means 5% where the sign is missing
   day_first: null    # true for 31/01/2024, false for 01/31/2024
   sheet: null
   header_row: null   # counted from 1
   encoding: null
+
+history:
+  as_of: null        # the day on which the rows were decided, for ages; by default today
 
 split:
   test_size: 0.2

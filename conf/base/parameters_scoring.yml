@@ -2,9 +2,12 @@ batch: null         # the file to score
 
 scoring:
   control_share: 0  # share of the flagged rows left untouched, to measure what the action achieves
-  date: null        # the batch's date in the log, as 2024-01-31; by default today
+  date: null        # the day of deciding, for the log and for ages, as 2024-01-31; by default today
+  allow_empty: []   # leading columns that may be wholly empty
   # For a batch or outcomes file that can be read in two ways:
   sheet: null
   encoding: null
   decimal: null
   day_first: null
+  percent: null
+  zone: null        # the time zone of training's times, if they named none

@@ -15,6 +15,7 @@ from bakeoff.core.digests import digest, file_digest
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import local_path, plain, replacing, shown, write_bytes, write_json
 from bakeoff.demo import GENERATORS
+from bakeoff.shipped.header import reading_hints
 from bakeoff.shipped.ledger import Ledger, Look, read_ledger, write_ledger
 from bakeoff.shipped.log import Decisions, Log, Outcomes
 from bakeoff.shipped.model import Model
@@ -61,6 +62,7 @@ class ClientTable(LocalDataset):
 
     With no `filepath` it raises `unset`, or without that message gives an empty table. For an
     absent file, `origin` says where it comes from and `demo` names a generator that writes it.
+    A batch is read like the file that the `model` at that path was trained on.
     """
 
     def __init__(
@@ -70,12 +72,13 @@ class ClientTable(LocalDataset):
         unset: str | None = None,
         origin: str | None = None,
         demo: str | None = None,
+        model: dict[str, str] | None = None,
         load_args: dict[str, Any] | None = None,
         metadata: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(filepath or "", metadata)
         self._is_set, self._unset, self._origin, self._demo = bool(filepath), unset, origin, demo
-        self._load_args = load_args or {}
+        self._load_args, self._model = load_args or {}, model and local_path(model["filepath"])
 
     def load(self) -> pd.DataFrame:
         if not self._is_set:
@@ -89,7 +92,8 @@ class ClientTable(LocalDataset):
                 f"There is no file {shown(self.path)}. This client is set up for {self._origin}: "
                 "put that file there, or name another place in data.file."
             )
-        table = read_table(shown(self.path), **self._load_args)
+        like_training = reading_hints(self._model) if self._model and self._model.exists() else {}
+        table = read_table(shown(self.path), **like_training | self._load_args)
         return Source.of(table).attach(table, checksum=file_digest(self.path))
 
     def save(self, data: Any) -> None:

@@ -1,9 +1,11 @@
 """Every setting, typed and checked. `conf/base` and `docs/settings.md` say what each means."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -26,15 +28,21 @@ def _as_optional_list(value: Any) -> Any:
     return [] if value is None else _as_list(value)
 
 
+def _is_a_day(value: str) -> str:
+    return date.fromisoformat(value).isoformat()
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_optional_list)]
 Labels = Annotated[tuple[bool | int | float | str, ...], BeforeValidator(_as_optional_list)]
 Grid = dict[str, Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]]
+Mark = Literal["point", "comma", ".", ","]
+Day = Annotated[str, AfterValidator(_is_a_day)]
 Weight = Annotated[float, Field(ge=0)]
 Word = Annotated[str, Field(min_length=1, max_length=40)]
 
 AMOUNTS = ("event_cost", "success_rate", "action_cost", "false_alarm_cost")
 # The sections that a trained model, and what is said of it, depend on.
-STUDY_SECTIONS = ("data", "split", "selection", "economics", "shipping", "report")
+STUDY_SECTIONS = ("data", "history", "split", "selection", "economics", "shipping", "report")
 
 
 class Section(BaseModel):
@@ -56,11 +64,16 @@ class Data(Section):
     group: Literal[False] | str | None = None
     time: str | None = None
     types: dict[str, Literal["number", "category", "date"]] = {}
-    decimal: Literal[".", ","] | None = None
+    decimal: Mark | None = None
+    percent: Literal["points", "fractions"] | None = None
     day_first: bool | None = None
     sheet: str | None = None
     header_row: Annotated[int, Field(ge=1, le=100)] | None = None
     encoding: str | None = None
+
+
+class History(Section):
+    as_of: Day | None = None
 
 
 class Split(Section):
@@ -234,10 +247,13 @@ class Report(Section):
 
 class Scoring(Section):
     control_share: float = Field(default=0, ge=0, le=0.5)
-    date: Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")] | None = None
+    date: Day | None = None
+    allow_empty: Names = ()
+    zone: str | None = None
     sheet: str | None = None
     encoding: str | None = None
-    decimal: Literal[".", ","] | None = None
+    decimal: Mark | None = None
+    percent: Literal["points", "fractions"] | None = None
     day_first: bool | None = None
 
 
@@ -248,6 +264,7 @@ class Monitoring(Section):
 
 class Parameters(Section):
     data: Data = Data()
+    history: History = History()
     split: Split = Split()
     selection: Selection = Selection()
     economics: Economics = Economics()

@@ -22,6 +22,7 @@ from bakeoff.shipped.model import Model
 from bakeoff.shipped.store import MODEL, Store
 from bakeoff.stats.metrics import metric_title
 from bakeoff.tables.read import read_table
+from bakeoff.tables.stored import with_index_as_columns
 
 logger = logging.getLogger(__name__)
 SAVED = ("summary.json", "recommendation.md", "report.html", "parameters.yml", MODEL)
@@ -73,7 +74,7 @@ class Study:
 
     @cached_property
     def model(self) -> Model | None:
-        """Loaded from the file that `save` writes. None where no model beats the baseline."""
+        """Loaded from the file that `save` writes. None if none is shipped."""
         release = self._run["release"]
         if MODEL not in release.files:
             return None
@@ -164,9 +165,7 @@ def _parameters(named: dict[str, Any], sections: dict[str, Any]) -> Parameters:
 def _cells(table: pd.DataFrame | str | PathLike[str], parameters: Parameters) -> pd.DataFrame:
     data = parameters.data
     if isinstance(table, pd.DataFrame):
-        # A named index is a column, most often the id.
-        names = [name for name in table.index.names if name is not None and name not in table]
-        return table.reset_index(names) if names else table
+        return with_index_as_columns(table)
     return read_table(
         local_path(table),
         sheet=data.sheet,

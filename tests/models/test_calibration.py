@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from bakeoff.core.rows import Rows
 from bakeoff.models.calibration import choose_calibration
 
 
@@ -17,7 +18,7 @@ def test_the_simplest_map_that_mends_the_scores_is_chosen(distort, method):
     rng = np.random.default_rng(0)
     truth = np.sort(rng.normal(-1, 1.5, 8000))
     y = (rng.random(8000) < expit(truth)).astype(int)
-    calibration, _, _ = choose_calibration(distort(truth), y, np.arange(8000) % 5, None, "auto")
+    calibration, _, _ = choose_calibration(distort(truth), Rows(y), np.arange(8000) % 5, "auto")
     risk = calibration.risk(distort(truth))
     assert calibration.method == method
     assert np.abs(risk - expit(truth)).mean() < 0.015

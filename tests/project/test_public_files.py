@@ -50,6 +50,8 @@ FILES = {
     "telecom_churn_tab_decimal_comma.txt": ("Churn", 1, 0.92, []),
     "somerville_utf16.csv": ("D", 1, 0.75, []),
 }
+# Those who travelled on one ticket share its fare, and often their fate.
+GROUPS = {"KaggleV2-May-2016.csv": "PatientId", "titanic_train.csv": "Ticket"}
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -60,7 +62,7 @@ def test_a_public_file_comes_out_right(public, name):
         read_table(public / name), data={"target": target, "positive": event}, selection=selection
     )
     assert run.audit.loc[run.audit["decision"] != "used", "column"].tolist() == dropped
-    assert run.findings.group == ("PatientId" if "KaggleV2" in name else None)
+    assert run.findings.group == GROUPS.get(name)
     # The reference has two digits and comes from another split, whose noise shrinks with the rows.
     found = roc_auc_score(run.test_rows.rows.y, run.risk(run.test_rows.cells))
     assert found == pytest.approx(

@@ -59,6 +59,7 @@ def test_a_stage_runs_alone_by_its_namespace(demo):
         (("--params", "data.file=nowhere.csv"), "no file nowhere.csv"),
         (("--params", "data.target=defualt"), "Did you mean 'default'"),
         (("--params", "selection.margn=1"), "Did you mean 'selection.margin'"),
+        (("--params", "scoring.decimal=,"), "scoring.decimal=comma"),
         (("--pipeline", "scorng"), "Did you mean 'scoring'"),
         (("--pipeline", "scoring"), "--params batch=FILE"),
     ],

@@ -67,8 +67,12 @@ def test_every_family_of_format_1_still_gives_its_decisions(file):
     )
     expected = expected[expected.pop("model") == file.stem].reset_index(drop=True)
     model = bakeoff.load(file, trust="worlds.LeastSquares")
+    found = model.decide(rows)
+    assert found["expected_gain"].is_monotonic_decreasing
     pd.testing.assert_frame_equal(
-        model.decide(rows).reset_index(drop=True), expected, check_dtype=False, rtol=1e-5
+        *(each.set_index("application_id").sort_index() for each in (found, expected)),
+        check_dtype=False,
+        rtol=1e-5,
     )
     assert model.provenance["test"]["roc_auc"]["low"] > 0.5
 

@@ -5,6 +5,7 @@ import pytest
 from bakeoff import InputError
 from bakeoff.features.feature import feature_matrix, plan_features
 from bakeoff.parameters import Data
+from bakeoff.tables.conventions import Told
 from bakeoff.tables.inference import infer_schema
 from bakeoff.tables.schema import UNSEEN
 
@@ -93,3 +94,90 @@ def test_dates_give_calendar_parts_and_gaps_but_no_position_in_time():
     assert all(f.part for f in features)
     within_a_year = {name: values[:20] for name, values in typed.values.items()}
     assert "month" not in {f.part for f in plan_features(schema.columns, within_a_year)}
+
+
+DAYS = pd.Series(pd.date_range("1993-07-05", periods=60, freq="17D"))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind", "first"),
+    [
+        ("wait", ["00:07:50", "1:37:27", "0"], "number", 470),
+        ("wait", ["59:30", "1:02:03"], "number", 3570),
+        ("wait", ["1h 30m", "45m", "2 days 01:00:00"], "number", 5400),
+        ("wait", pd.to_timedelta([470, 9], "s"), "number", 470),
+        ("late", ["<15", "20", "31", "45", "60", ">180"], "number", 15),
+        ("bands", ["<30", ">30", "<30"], "category", 0),
+        ("income_at_signup", np.arange(20_000, 60_000, 97), "number", 20_000),
+        ("paid_on", np.arange(20_000, 90_000, 97), "number", 20_000),
+        ("paid_on", [45_322, 45_400], "date", 1_706_659_200),
+        ("x", DAYS.dt.strftime("%y%m%d").astype(int), "date", 741_830_400),
+        ("x", DAYS.dt.strftime("%Y%m%d").astype(int), "date", 741_830_400),
+        ("account", [110_101, 110_102, 110_201], "number", 110_101),
+        ("diagnosis", [*map(str, range(100, 900))] * 5 + ["V58", "V57", "E909"], "category", 0),
+        ("dose", ["No"] * 5000 + ["Steady"], "category", 0),
+        ("children", ["0", "1", "2", "3"] * 500 + ["many"] * 3, "category", 0),
+    ],
+)
+def test_a_columns_kind_comes_from_its_values(name, cells, kind, first):
+    schema, typed = infer(**{name: cells})
+    assert (schema[name].kind, typed.values[name][0], typed.unreadable) == (kind, first, {})
+
+
+def test_what_is_left_out_is_counted_with_an_example():
+    _, typed = infer(a=[*map(str, range(99)), "ask Bob"])
+    assert typed.notes == ["'a' has 1 unreadable cell, such as 'ask Bob', taken as missing."]
+
+
+def test_a_third_answer_counts_as_the_average_one():
+    schema, _ = infer(autopay=["Yes", "No", "No", "No"])
+    assert later(schema, autopay=["Paused", "No", "true"]) == {"autopay": [0.25, 0, 1]}
+
+
+@pytest.mark.parametrize("year", ["%Y", "%y"])
+def test_a_short_year_gets_the_century_of_the_training_rows(year):
+    born = pd.Series(pd.date_range("1932-06-15", "2006-06-15", periods=200))
+    schema, typed = infer(born=born.dt.strftime(f"%d/%m/{year}"))
+    found = [*later(schema, born=["15/06/49", "15/06/04"])["born"], typed.values["born"][0]]
+    assert pd.to_datetime(found, unit="s").year.tolist() == [1949, 2004, 1932]
+
+
+def test_an_instant_is_the_same_in_any_zone():
+    schema, typed = infer(at=["2025-01-02 03:00:00+10:00"])
+    instant = pd.Timestamp("2025-01-01 17:00", tz="UTC")
+    for cell in ("2025-01-01T17:00:00Z", "2025-01-02 03:00", instant.tz_convert("America/Lima")):
+        assert later(schema, at=[cell])["at"] == typed.values["at"].tolist()
+    naive, _ = infer(at=["2025-01-02 03:00:00"])
+    with pytest.raises(InputError, match=r"scoring\.zone"):
+        later(naive, at=[instant])
+    assert (
+        naive.read({"at": [instant]}, Told(zone="Australia/Brisbane")).values["at"]
+        == typed.values["at"]
+    )
+
+
+def test_a_bare_percent_is_settled_by_cells_or_refused():
+    schema, _ = infer(used=["83.70%", "99.00%", "0.70%"])
+    assert later(schema, used=[1.4, 83.7])["used"] == pytest.approx([0.014, 0.837])
+    assert later(schema, used=[0.5, 0.837])["used"] == pytest.approx([0.5, 0.837])
+    for cells in ([1.4], [1.4, 0.5, 0.9], [0.837, 83.7]):
+        with pytest.raises(InputError, match=r"scoring\.percent"):
+            later(schema, used=cells)
+    assert schema.read({"used": [1.4]}, Told(percent="points")).values["used"] == pytest.approx(
+        0.014
+    )
+
+
+def test_a_batch_whose_dates_run_both_ways_is_refused():
+    schema, _ = infer(on=["31/01/2024"])
+    with pytest.raises(InputError, match="day_first"):
+        later(schema, on=["31/01/2024", "01/31/2024", "01/02/2024"])
+
+
+def test_months_give_no_weekday_and_a_large_offset_blurs_nothing():
+    months = pd.date_range("2010-01-01", periods=30, freq="MS").strftime("%b-%Y")
+    schema, typed = infer(issued=months, level=1.7e9 + np.arange(30) / 2)
+    features = plan_features(schema.columns, typed.values)
+    assert [feature.name for feature in features] == ["level", "issued (month)"]
+    level = feature_matrix(features, typed.values)[:, 0]
+    assert (set(np.diff(level)), features[0].show(level[0])) == ({0.5}, "1,700,000,000")

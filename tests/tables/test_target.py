@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,3 +45,18 @@ def test_lists_of_events_and_of_values_to_leave_out():
 def test_a_target_in_doubt_is_refused_with_the_choices(cells, data, message):
     with pytest.raises(InputError, match=message):
         outcomes(cells, **data)
+
+
+def test_a_dash_is_a_label_beside_a_plus_and_a_gap_beside_yes_and_no():
+    assert outcomes(["+", "-"], positive="+").tolist() == [1, 0]
+    assert outcomes(["+", "-"], positive="-").tolist() == [0, 1]
+    np.testing.assert_array_equal(outcomes(["yes", "no", "-"]), [1, 0, np.nan])
+
+
+def test_a_decimal_zero_is_no_event():
+    assert outcomes([Decimal("0E-9"), Decimal("1.000000000"), "0E-9", "1.000000000"]).tolist() == [
+        0,
+        1,
+        0,
+        1,
+    ]

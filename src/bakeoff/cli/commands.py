@@ -1,5 +1,6 @@
 """The `bakeoff` command. Each command imports what it needs, so that `--help` is instant."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,7 +35,14 @@ def reading_options(command: Any) -> Any:
     for option in (
         click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
         click.option(
-            "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."
+            "--decimal",
+            type=click.Choice(["point", "comma", ".", ","]),
+            help="The decimal mark, if in doubt.",
+        ),
+        click.option(
+            "--percent",
+            type=click.Choice(["points", "fractions"]),
+            help="Whether 5 or 0.05 means 5%, where the sign is missing.",
         ),
         click.option(
             "--header-row", type=click.IntRange(1), help="The header's row, counted from 1."
@@ -78,7 +86,7 @@ def upgrade() -> None:
 @main.command()
 @click.argument("client")
 @click.option(
-    "--data", "file", type=PATH, required=True, help="CSV or similar text, Excel or Parquet."
+    "--data", "file", type=PATH, required=True, help="CSV, Excel, Parquet or another table."
 )
 @click.option("--target", help="The outcome column. Without it, the likely ones are listed.")
 @click.option("--positive", multiple=True, help="The target's value for an event. Repeatable.")
@@ -109,15 +117,21 @@ def new(client: str, file: Path, **data: Any) -> None:
 @click.argument("file", type=PATH)
 @click.option("--output", "-o", type=PATH, required=True, help="A .csv or .xlsx file to write.")
 @click.option("--trust", multiple=True, help="A type of your own estimator. Repeatable.")
+@click.option(
+    "--date",
+    type=click.DateTime(["%Y-%m-%d"]),
+    help="The day of deciding, for ages. By default today.",
+)
+@click.option("--allow-empty", multiple=True, help="A column that may be wholly empty. Repeatable.")
+@click.option("--zone", help="The time zone of training's times, if they named none.")
 @reading_options
 def score(
     model: Path,
     file: Path,
     output: Path,
     trust: tuple[str, ...],
-    decimal: str | None,
-    day_first: bool | None,
-    **reading: Any,
+    date: datetime | None,
+    **options: Any,
 ) -> None:
     """Score FILE with MODEL, best first. Needs no workspace, and logs nothing.
 
@@ -128,6 +142,7 @@ def score(
     if output.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"--output {output} has to end in .csv or .xlsx.")
     with importing():
+        from bakeoff.shipped.header import reading_hints
         from bakeoff.shipped.store import Store
         from bakeoff.tables.read import read_table
         from bakeoff.tables.source import Source
@@ -135,12 +150,18 @@ def score(
 
         store = Store.of_live_file(model)
         loaded = bakeoff.load(model, trust=trust)
-    table = read_table(file, wanted=loaded.feature_names_in_.tolist(), **reading)
-    scored = loaded.assess(table, decimal=decimal, day_first=day_first)
+    reading = {name: options.pop(name) for name in ("sheet", "encoding", "header_row")}
+    table = read_table(file, **reading_hints(model), **reading)
+    source, scored = (
+        Source.of(table),
+        loaded.assess(table, date=date and date.date().isoformat(), **options),
+    )
     if store:
         _mark_in_use(store)
     write_sheet(scored.actions, output)
-    click.echo("\n".join([*Source.of(table).notes, *scored.notes(loaded), f"Actions: {output}"]))
+    click.echo(
+        "\n".join([*source.notes, *source.remarks, *scored.notes(loaded), f"Actions: {output}"])
+    )
 
 
 @main.command()

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from bakeoff.core.errors import InputError
+from bakeoff.core.errors import InputError, listed
 from bakeoff.core.files import replacing, write_bytes
 from bakeoff.core.pages import render
 from bakeoff.parameters import Parameters
@@ -62,15 +62,18 @@ def create_client(workspace: Path, client: str, file: Path, parameters: Paramete
         "exclude": list(data.exclude),
         "keep": list(data.keep),
     }
+    held = audit.loc[audit["decision"] == "held", "column"].tolist()
     text = render(
         "parameters.yml",
         client=client,
         settings={key: _as_yaml(value) for key, value in settings.items()},
         others={key: _as_yaml(value) for key, value in told.items() if key not in settings},
         leaks=_as_yaml(audit.loc[audit["decision"] == "leak", "column"].tolist()),
+        held=_as_yaml(held),
         strong=_as_yaml(audit.loc[audit["strong"], "column"].tolist()),
     )
     write_bytes(conf / "parameters.yml", text.encode())
+    question = f"Held: {listed(held, 20)}. Put each in data.exclude or data.keep, or nothing ships."
     share = table.y.mean()
     return [
         f"{len(table.y):,} rows; the event is {table.target.name} = "
@@ -78,7 +81,8 @@ def create_client(workspace: Path, client: str, file: Path, parameters: Paramete
         "",
         *_audit_lines(audit),
         "",
-        *(f"Note: {note}" for note in findings.notes),
+        *(f"Note: {note}" for note in (*table.remarks, *findings.notes)),
+        *([question] if held else []),
     ]
 
 

@@ -26,6 +26,10 @@ class Rows:
         events = int(self.y.sum())
         return min(events, len(self) - events)
 
+    def may_teach(self, part: np.ndarray, held: int) -> np.ndarray:
+        """The rows that part `held` may learn from: the others, or in time order the earlier."""
+        return part != held if self.times is None else part < held
+
     def take(self, positions: np.ndarray | slice) -> "Rows":
         known = {name: values for name, values in vars(self).items() if values is not None}
         return Rows(**{name: values[positions] for name, values in known.items()})

@@ -12,6 +12,7 @@ from bakeoff.core.rows import Rows, evenly_spaced
 ONE_HOT_LEVELS = 25  # a category with more levels is represented by their event rates
 ONE_HOT_WIDTH = 300  # indicator columns for all categories together
 PRIOR_ROWS = 20  # a level's event rate is pulled towards the overall rate by this many rows
+PERIODS = 10  # in time order, rates are learnt afresh so many times
 SUMMARY_ROWS = 50_000  # medians, scales and knots are taken from at most this many rows
 CLIP = 6.0  # standard deviations, so that one wild value cannot steer a linear model
 
@@ -27,13 +28,24 @@ def smoothed_rates(level: np.ndarray, y: np.ndarray, size: int, prior: float) ->
 
 
 def cross_fitted_rates(level: np.ndarray, rows: Rows) -> np.ndarray:
-    """Each row's level's event rate, learnt without that row or its group."""
+    """Each row's level's event rate, learnt without that row, its group, or any later row."""
     y = rows.y
     unit = np.arange(len(y)) if rows.groups is None else rows.groups
     part = np.random.default_rng(0).integers(5, size=unit.max() + 1)[unit]
+    splits = [(part == k, part != k) for k in range(5)]
+    if rows.times is not None:
+        period = np.searchsorted(
+            np.quantile(rows.times, np.arange(1, PERIODS) / PERIODS), rows.times
+        )
+        everyone = np.ones(len(y), dtype=bool)
+        splits = [
+            (held & (period == k), others & (period < k))
+            for held, others in ([(everyone, everyone)] if rows.groups is None else splits)
+            for k in np.unique(period)
+        ]
     rates = np.empty(len(y))
-    for held in (part == k for k in range(5)):
-        table = smoothed_rates(level[~held], y[~held], level.max() + 1, y.mean())
+    for held, teaching in splits:
+        table = smoothed_rates(level[teaching], y[teaching], level.max() + 1, y.mean())
         rates[held] = table[level[held]]
     return rates
 

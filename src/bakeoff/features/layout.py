@@ -11,7 +11,7 @@ from bakeoff.features.feature import Feature, feature_matrix
 from bakeoff.tables.cells import Cells, map_cells, texts
 from bakeoff.tables.schema import Schema, pick_columns
 from bakeoff.tables.target import Target
-from bakeoff.tables.words import label_key
+from bakeoff.tables.words import label_key, match_column
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,18 @@ class Layout:
     def levels(self) -> np.ndarray:
         return np.array([len(feature.labels) for feature in self.features])
 
-    def matrix(self, typed: Mapping[str, np.ndarray]) -> np.ndarray:
-        return feature_matrix(self.features, typed)
+    def matrix(self, typed: Mapping[str, np.ndarray], day: float | None = None) -> np.ndarray:
+        return feature_matrix(self.features, typed, day)
+
+    def lots(self, rows: pd.DataFrame | Mapping[str, Cells], X: np.ndarray) -> np.ndarray:
+        """A number for each row that breaks ties. It comes from the row, not from its place."""
+        content = hash_rows(list(X.T))
+        if self.id and match_column(self.id, map(str, rows)):
+            content ^= pd.util.hash_array(
+                self.ids(rows, content).to_numpy(object), categorize=False
+            )
+        repeat = pd.Series(content).groupby(content).cumcount().to_numpy(dtype="uint64")
+        return pd.util.hash_array(content + repeat)
 
     def ids(self, rows: pd.DataFrame | Mapping[str, Cells], positions: np.ndarray) -> pd.Series:
         """The rows' ids as typed; with no id column, their positions from 1."""

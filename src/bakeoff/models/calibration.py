@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from bakeoff.core.rows import Rows
 from bakeoff.stats.intervals import mean_estimate
 from bakeoff.stats.logistic import fit_non_negative
 from bakeoff.stats.metrics import log_losses
@@ -48,19 +49,21 @@ def fit_calibration(method: str, scores: np.ndarray, y: np.ndarray) -> Calibrati
 
 
 def choose_calibration(
-    scores: np.ndarray, y: np.ndarray, fold: np.ndarray, groups: np.ndarray | None, method: str
+    scores: np.ndarray, rows: Rows, fold: np.ndarray, method: str
 ) -> tuple[Calibration, np.ndarray, dict[str, float]]:
     """Fit a map to out-of-fold scores. With `auto`, the simplest that no other clearly beats.
 
-    Returns the map, each row's risk under a map fitted without its fold, and each map's log loss.
+    Returns the map, each row's risk under a map fitted without its fold (in time order, on the
+    earlier ones), and each map's log loss.
     """
+    y, groups = rows.y, rows.groups
     risks = {name: expit(scores) for name in METHODS}
     for name in METHODS[1:]:
-        for held in (fold == k for k in np.unique(fold)):
-            if not held.all():
-                risks[name][held] = fit_calibration(name, scores[~held], y[~held]).risk(
-                    scores[held]
-                )
+        for k in np.unique(fold):
+            held, teaching = fold == k, rows.may_teach(fold, k)
+            if teaching.any():
+                fitted = fit_calibration(name, scores[teaching], y[teaching])
+                risks[name][held] = fitted.risk(scores[held])
     losses = {name: log_losses(y, risk) for name, risk in risks.items()}
     if method == "auto":
         method = "none"

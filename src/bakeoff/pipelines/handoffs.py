@@ -24,6 +24,17 @@ from bakeoff.tables.target import Target
 
 
 @dataclass(frozen=True)
+class Trend:
+    """The outcome moves with a date. The AUCs are a quick model's, on development rows."""
+
+    column: str
+    event_rate: float
+    latest_event_rate: float  # in the latest tenth
+    latest_auc: float  # on the latest fifth, after training on the earlier rows
+    mixed_auc: float  # cross-validated, with dates mixed
+
+
+@dataclass(frozen=True)
 class Development:
     """The rows that models may learn from."""
 
@@ -35,6 +46,9 @@ class Development:
     fingerprints: dict[str, np.ndarray]  # hashes by which a later run can recognise these rows
     sealed_rows: int
     data_checksum: str
+    encoding: str | None
+    held: tuple[str, ...]  # the columns that keep any model from going live
+    trend: Trend | None = None
 
     @property
     def y(self) -> np.ndarray:
@@ -71,6 +85,7 @@ class Findings:
     duplicates: int
     split: str  # "random", "group", "time" or "client"
     group: str | None
+    known_key: str | None  # a key that repeats, and has rows on both sides of the split
     time: str | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]  # the notes that bear on how far the figures can be trusted

@@ -40,9 +40,14 @@ class Amounts:
         return Amounts(*(a[rows] if np.ndim(a) else a for a in vars(self).values()))
 
 
-def column_amount(amount: str, column: str, typed: Mapping[str, np.ndarray]) -> np.ndarray:
+def column_amount(
+    amount: str, column: str, typed: Mapping[str, np.ndarray], strict: bool
+) -> np.ndarray:
     values = typed[find_column(column, typed, f"economics.{amount}")]
     most = 1 if amount == "success_rate" else np.inf
+    usable = (values >= 0) & (values <= most)
+    if not strict and (usable.any() or len(values) == 1):
+        return np.where(usable, values, np.nan)
     for fault, bad in (
         ("empty or unreadable", np.isnan(values)),
         ("negative", values < 0),

@@ -30,11 +30,11 @@ class Policy:
     def columns(self) -> list[str]:
         return [term for term in self.terms.values() if isinstance(term, str)]
 
-    def amounts(self, typed: Mapping[str, np.ndarray]) -> Amounts:
-        """The amounts for some rows, given their typed columns."""
+    def amounts(self, typed: Mapping[str, np.ndarray], *, strict: bool = True) -> Amounts:
+        """The amounts for some rows. Unless `strict`, one that cannot be used is NaN."""
         return Amounts(
             **{
-                name: column_amount(name, term, typed) if isinstance(term, str) else term
+                name: column_amount(name, term, typed, strict) if isinstance(term, str) else term
                 for name, term in self.terms.items()
             }
         )
@@ -50,15 +50,23 @@ class Policy:
         """Where acting is worth it, whatever the capacity."""
         return amounts.gain(risk) > 0 if self.threshold is None else risk > self.threshold
 
-    def act(self, risk: np.ndarray, amounts: Amounts, batch: int | None = None) -> np.ndarray:
+    def act(
+        self,
+        risk: np.ndarray,
+        amounts: Amounts,
+        batch: int | None = None,
+        lots: np.ndarray | None = None,
+    ) -> np.ndarray:
         act = self.pays(risk, amounts)
         limit = self.limit(len(risk), batch)
         if np.count_nonzero(act) > limit:
-            order = best_first(amounts.gain(risk))
+            order = best_first(amounts.gain(risk), lots)
             act[order[act[order]][limit:]] = False
         return act
 
 
-def best_first(gain: np.ndarray) -> np.ndarray:
-    """Row positions by falling gain; ties keep the order of the file."""
-    return np.argsort(-gain, kind="stable")
+def best_first(gain: np.ndarray, lots: np.ndarray | None = None) -> np.ndarray:
+    """Row positions by falling gain. Ties go by lot, since a file may be sorted by its outcome."""
+    if lots is None:
+        lots = np.random.default_rng(0).random(len(gain))
+    return np.lexsort((lots, -gain))

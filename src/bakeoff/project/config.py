@@ -12,6 +12,7 @@ from yaml import YAMLError
 
 from bakeoff.core.errors import InputError
 from bakeoff.parameters import Parameters, check_parameters
+from bakeoff.project.sql import with_exact_values
 from bakeoff.workspace import check_client, check_up_to_date
 
 
@@ -50,6 +51,9 @@ class ClientConfigLoader(OmegaConfigLoader):
             for key in list(raw)
             if key not in Parameters.model_fields and _is_used(key, [conf / "base", conf / client])
         }
+        for section in ("data", "scoring"):
+            if not (self.runtime_params.get(section) or {}).get("decimal", True):
+                raise InputError(f"--params is cut at every comma. Write {section}.decimal=comma.")
         parameters = check_parameters(raw)
         checked = parameters.model_dump(mode="json")
         # Your own estimator is trusted because your own settings name it.
@@ -62,7 +66,9 @@ class ClientConfigLoader(OmegaConfigLoader):
         self["globals"] = self["globals"] | _literal(for_catalog) | {"client": client}
         self._globals_oc = None
         self["parameters"] = checked | own
-        self["catalog"] = self["catalog"]  # read once, here, where a fault in it gets one line
+        self["catalog"] = {
+            name: with_exact_values(entry) for name, entry in self["catalog"].items()
+        }
 
 
 def _is_used(key: str, folders: list[Path]) -> bool:

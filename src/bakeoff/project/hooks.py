@@ -15,6 +15,7 @@ from bakeoff.core.files import shown
 from bakeoff.parameters import Parameters
 from bakeoff.project import refusals
 from bakeoff.project.guard import RunGuard, calling_frame, uninterrupted
+from bakeoff.project.sql import as_queried
 
 logger = logging.getLogger(__name__)
 # The outputs that a run points to when it ends, by stage. Of training, only the last one run.
@@ -74,10 +75,17 @@ class ClientHooks:
             on_refusal.pop_all()
 
     @hook_impl
-    def before_node_run(self, node: Node, inputs: dict[str, Any], is_async: bool) -> None:
+    def before_node_run(
+        self, node: Node, catalog: CatalogProtocol, inputs: dict[str, Any], is_async: bool
+    ) -> dict[str, Any]:
         if is_async:
             raise InputError(refusals.ONE_AT_A_TIME.format("--async"))
-        self._lineage.before_node(node, inputs)
+        tables = {
+            name: as_queried(catalog[name], inputs[name])
+            for name in inputs.keys() & set(refusals.INPUTS)
+        }
+        self._lineage.before_node(node, inputs | tables)
+        return tables
 
     @hook_impl
     def after_node_run(self, node: Node, outputs: dict[str, Any]) -> None:

@@ -41,7 +41,7 @@ def dump_model(contents: Contents) -> bytes:
     import skops.io
 
     probes = _make_probes(contents)
-    header = Header(FORMAT, contents.provenance, probes, _answers(Model(contents), probes).tolist())
+    header = Header(FORMAT, contents.provenance, probes, _answers(contents, probes).tolist())
     file = io.BytesIO()
     parts = {name: take_apart(getattr(contents, name)) for name in STORED}
     skops.io.dump(parts, file, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
@@ -73,7 +73,7 @@ def parse_model(content: bytes, name: str, *, trust: Sequence[str] = ()) -> Mode
         if not all(member.predictor.is_sound(features) for member in contents.fitted.members):
             raise damaged(name, "a tree points outside itself")
         model = Model(contents)
-        drift = np.abs(_answers(model, header.probes) - header.risks).max()
+        drift = np.abs(_answers(contents, header.probes) - header.risks).max()
     except InputError:
         raise
     except UntrustedTypesFoundException as error:
@@ -138,8 +138,8 @@ def _other_libraries(header: Header) -> str:
     return f"It was saved with {', '.join(differences)}. Install that, or retrain."
 
 
-def _answers(model: Model, probes: dict[str, list[str]]) -> np.ndarray:
-    return model.predict_proba(pd.DataFrame(probes))[:, 1]
+def _answers(contents: Contents, probes: dict[str, list[str]]) -> np.ndarray:
+    return contents.risk(pd.DataFrame(probes))
 
 
 def _make_probes(contents: Contents) -> dict[str, list[str]]:
@@ -149,6 +149,7 @@ def _make_probes(contents: Contents) -> dict[str, list[str]]:
     """
     rng = np.random.default_rng(0)
     pairs = list(zip(contents.layout.features, contents.profiles, strict=True))
+    offsets = {feature.name: feature.offset for feature, _ in pairs}
     profiles = {feature.name: profile for feature, profile in pairs if not feature.part}
 
     def cell(column: Column) -> str:
@@ -162,7 +163,8 @@ def _make_probes(contents: Contents) -> dict[str, list[str]]:
         if column.kind == "flag":
             return str(rng.integers(2))
         near_a_cut = rng.choice([seen.low, *seen.cuts]) * rng.uniform(0.9, 1.1)
-        return f"{np.clip(near_a_cut, seen.low, seen.high):e}"
+        value = np.clip(near_a_cut, seen.low, seen.high) + offsets[column.name]
+        return f"{100 * value:.12e}%" if column.percent else f"{value:.12e}"
 
     schema = contents.layout.schema
     return {name: [cell(schema[name]) for _ in range(PROBES)] for name in contents.layout.inputs}

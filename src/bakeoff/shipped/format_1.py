@@ -9,7 +9,7 @@ import zipfile
 from typing import Any
 
 SCHEMA = "schema.json"  # skops' description of the stored objects
-RENAMED_FIELDS = {"Schema": {"habits": "conventions"}}
+DROPPED_FIELDS = {"Schema": {"habits"}}  # each column has its own convention
 
 
 def provenance(archive: zipfile.ZipFile) -> dict[str, Any]:
@@ -36,8 +36,8 @@ def _with_named_parts(node: Any) -> Any:
     node = {key: _with_named_parts(item) for key, item in node.items()}
     if node.get("__loader__") != "ObjectNode" or not node["__module__"].startswith("bakeoff."):
         return node
-    fields, renamed = node["content"], RENAMED_FIELDS.get(node["__class__"], {})
-    fields["content"] = {renamed.get(key, key): item for key, item in fields["content"].items()}
+    fields, dropped = node["content"], DROPPED_FIELDS.get(node["__class__"], set())
+    fields["content"] = {key: item for key, item in fields["content"].items() if key not in dropped}
     name = _node("str", "JsonNode", json.dumps(f"bakeoff:{node['__class__'].lower()}"))
     return _node("tuple", "TupleNode", [name, fields])
 

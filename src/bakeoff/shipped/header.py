@@ -5,6 +5,7 @@ import json
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bakeoff.core.errors import InputError, first_line
 from bakeoff.core.files import shown
@@ -34,6 +35,13 @@ def read_model_file(path: Path) -> bytes:
 
 def read_header(path: Path) -> Header:
     return parse_header(read_model_file(path), shown(path))
+
+
+def reading_hints(path: Path) -> dict[str, Any]:
+    """Options of `read_table` for a batch of this model."""
+    header = read_header(path)
+    named = header.provenance.settings["data"]["encoding"]
+    return {"wanted": list(header.probes), "usual_encoding": header.provenance.encoding or named}
 
 
 def parse_header(content: bytes, name: str) -> Header:

@@ -1,7 +1,7 @@
 """The shipped model: raw rows in, probabilities and decisions out."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
@@ -12,22 +12,27 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from bakeoff.core.digests import hash_rows
 from bakeoff.core.errors import InputError, listed
 from bakeoff.core.files import plain
+from bakeoff.features.feature import decision_day
 from bakeoff.features.layout import Layout
 from bakeoff.models.fitted import Fitted
 from bakeoff.policy.amounts import Amounts
 from bakeoff.policy.money import money
 from bakeoff.policy.policy import Policy, best_first
+from bakeoff.shipped.batch_checks import check_not_empty, strange_values
 from bakeoff.shipped.profile import Profile
 from bakeoff.shipped.provenance import Provenance
 from bakeoff.shipped.reasons import give_reasons
 from bakeoff.stats.performance import TOP_SHARE
 from bakeoff.tables.cells import Cells
-from bakeoff.tables.schema import UNSEEN, pick_columns
+from bakeoff.tables.conventions import Told
+from bakeoff.tables.ids import check_ids
+from bakeoff.tables.schema import Schema, Typed, pick_columns
 from bakeoff.tables.source import Source
 from bakeoff.tables.words import match_column
 
 logger = logging.getLogger(__name__)
 Records: TypeAlias = pd.DataFrame | Mapping[str, Any] | np.ndarray
+Table: TypeAlias = pd.DataFrame | Mapping[str, Cells]
 EXPLAIN_ALL_ROWS = 20_000  # in a larger batch only the rows to act on get reasons
 _FEW_ROWS = 8  # up to here plain lists are faster than pandas
 
@@ -58,17 +63,24 @@ class Scored:
     amounts: Amounts | None
     checksum: int
     issues: dict[str, dict[str, int]]  # by kind, then by column
+    unreadable: list[str]  # a sentence on each column that has such cells
 
     def notes(self, model: "Model") -> list[str]:
         """The counts of odd cells, then what was decided, for a terminal."""
-        lines = [
+        lines = [f"{note} Correct them, and score again." for note in self.unreadable]
+        lines += [
             f"{kind.capitalize()}: " + ", ".join(f"{n:,} in '{name}'" for name, n in counts.items())
             for kind, counts in self.issues.items()
-            if counts
+            if counts and kind != "unreadable cells"
         ]
         line = f"Scored {len(self.actions):,} rows with version {model.version}"
         if model.policy is None:
             return [*lines, f"{line}, riskiest first. It has no economics, so no actions."]
+        if len(ids := self.actions.iloc[:, 0][self.actions["expected_gain"].isna()]):
+            lines.append(
+                f"Undecided, for want of a usable amount in {listed(model.policy.columns)}: "
+                f"{listed(ids)}. They stand last, with no action."
+            )
         acted = self.actions[self.actions["act"] == 1]
         gain = money(acted["expected_gain"].sum(), model.policy.currency)
         return [*lines, f"{line}: act on {len(acted):,}, for an expected gain of {gain}."]
@@ -108,22 +120,23 @@ class Model(ClassifierMixin, BaseEstimator):
     def policy(self) -> Policy | None:
         return self.contents.policy
 
-    def predict_proba(self, rows: Records) -> np.ndarray:
-        """A row per row; column 1 is the risk of the event."""
-        risk = self.contents.fitted.risk(self._matrix(rows))
+    def predict_proba(self, rows: Records, **options: Any) -> np.ndarray:
+        """A row per row; column 1 is the risk of the event. Options are `decide`'s for reading."""
+        risk = self.contents.fitted.risk(self._features(rows, **options))
         return np.column_stack([1 - risk, risk])
 
-    def predict(self, rows: Records) -> np.ndarray:
+    def predict(self, rows: Records, **options: Any) -> np.ndarray:
         """1 where the policy acts; with no policy, where the risk is above 0.5."""
         if self.policy is None:
-            return (self.predict_proba(rows)[:, 1] > 0.5).astype(int)
-        typed = self.contents.layout.schema.read(self._table(rows)).values
-        risk = self.contents.fitted.risk(self.contents.layout.matrix(typed))
-        return self._act(rows, risk, self.policy.amounts(typed)).astype(int)
+            return (self.predict_proba(rows, **options)[:, 1] > 0.5).astype(int)
+        layout, table = self.contents.layout, self._table(rows)
+        typed, X, _ = self._read(table, layout.schema, **options)
+        amounts = self.policy.amounts(typed.values, strict=False)
+        return self._act(self.contents.fitted.risk(X), amounts, layout.lots(table, X)).astype(int)
 
-    def contributions(self, rows: Records) -> pd.DataFrame:
+    def contributions(self, rows: Records, **options: Any) -> pd.DataFrame:
         """Each feature's part in each row's log-odds before calibration, from a typical row."""
-        parts = self.contents.fitted.contributions(self._matrix(rows))
+        parts = self.contents.fitted.contributions(self._features(rows, **options))
         return pd.DataFrame(parts, columns=[f.name for f in self.contents.layout.features])
 
     def decide(self, rows: Records, **options: Any) -> pd.DataFrame:
@@ -137,67 +150,86 @@ class Model(ClassifierMixin, BaseEstimator):
             scored.actions.index = rows.index[scored.order]
         return scored.actions
 
-    def assess(
-        self,
-        rows: Records,
-        *,
-        control_share: float = 0,
-        decimal: str | None = None,
-        day_first: bool | None = None,
-    ) -> Scored:
-        """Score a batch. A random `control_share` of the flagged rows is left untouched."""
+    def assess(self, rows: Records, *, control_share: float = 0, **options: Any) -> Scored:
+        """Score a batch. A random `control_share` of the flagged rows is left untouched.
+
+        The other options are the `scoring` settings `date`, `allow_empty`, `decimal`, `day_first`,
+        `percent` and `zone`.
+        """
         layout, table = self.contents.layout, self._table(rows)
-        typed = layout.schema.read(table, decimal=decimal, day_first=day_first)
-        X = layout.matrix(typed.values)
-        risk = self.contents.fitted.risk(X)
-        count = len(risk)
-        if isinstance(rows, Mapping) and layout.id and match_column(layout.id, rows) is None:
-            table = {**table, layout.id: [""]}
-        columns: dict[str, Any] = {layout.id_name: layout.ids(table, np.arange(count))}
+        typed, X, day = self._read(table, layout.schema, **options)
+        risk, lots, count = self.contents.fitted.risk(X), layout.lots(table, X), len(X)
+        columns: dict[str, Any] = {layout.id_name: self._ids(table, count), "probability": risk}
         checksum = int(hash_rows(list(X.T)).sum())
 
-        amounts = None
+        amounts, undecided = None, np.zeros(count, dtype=bool)
         if self.policy is None:
-            order = best_first(risk)
+            order = best_first(risk, lots)
             flagged = np.isin(np.arange(count), order[: round(TOP_SHARE * count)])
-            empty = {"expected_gain": np.nan, "act": pd.array([None] * count, dtype="Int64")}
-            columns |= {"probability": risk, **empty}
+            columns |= {"expected_gain": np.nan, "act": pd.array([None] * count, dtype="Int64")}
         else:
-            amounts = self.policy.amounts(typed.values)
-            gain, flagged = amounts.gain(risk), self._act(rows, risk, amounts)
-            order = best_first(gain)
-            drawn = np.random.default_rng(checksum).permutation(np.flatnonzero(flagged))
+            amounts = self.policy.amounts(typed.values, strict=False)
+            gain, flagged = amounts.gain(risk), self._act(risk, amounts, lots)
+            order, undecided = best_first(gain, lots), np.isnan(gain)
+            drawn = np.random.default_rng(checksum).permutation(order[flagged[order]])
             control = np.isin(np.arange(count), drawn[: round(control_share * len(drawn))])
-            columns |= {"probability": risk, "expected_gain": gain}
-            columns["act"] = (flagged & ~control).astype(int)
+            columns |= {"expected_gain": gain, "act": (flagged & ~control).astype(int)}
             columns |= {"control": control.astype(int)} if control_share else {}
 
         explained = np.flatnonzero(flagged | (count <= EXPLAIN_ALL_ROWS))
         cells = pick_columns(table, layout.inputs)
         reasons = give_reasons(
-            self.contents.fitted, layout, cells, typed.values, explained, flagged
+            self.contents.fitted, layout, cells, typed.values, day, explained, flagged
         )
+        if self.policy and undecided.any():
+            reasons[undecided] = [
+                f"Undecided: {' or '.join(self.policy.columns)} has no usable amount",
+                "",
+                "",
+            ]
         columns |= {f"reason_{k}": texts for k, texts in enumerate(reasons.T, start=1)}
         actions = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
-        issues = {"unreadable cells": typed.unreadable, **self._strange_values(X)}
-        return Scored(actions, order, X, amounts, checksum, issues)
+        strange = strange_values(layout.features, self.contents.profiles, X)
+        issues = {"unreadable cells": typed.unreadable, **strange}
+        return Scored(actions, order, X, amounts, checksum, issues, typed.notes)
 
-    def _act(self, rows: Records, risk: np.ndarray, amounts: Amounts) -> np.ndarray:
+    def _act(self, risk: np.ndarray, amounts: Amounts, lots: np.ndarray) -> np.ndarray:
         assert self.policy is not None
         # Capacity is a limit on a batch, and one record is not one.
-        return (
-            self.policy.pays(risk, amounts)
-            if isinstance(rows, Mapping)
-            else self.policy.act(risk, amounts)
-        )
+        if len(risk) == 1:
+            return self.policy.pays(risk, amounts)
+        return self.policy.act(risk, amounts, lots=lots)
 
-    def _matrix(self, rows: Records) -> np.ndarray:
-        typed = self._inputs.read(self._table(rows))
-        if typed.unreadable:
-            logger.warning("Unreadable cells, taken as missing, in %s", listed(typed.unreadable))
-        return self.contents.layout.matrix(typed.values)
+    def _ids(self, table: Table, count: int) -> pd.Series:
+        layout = self.contents.layout
+        if layout.id and count == 1 and match_column(layout.id, map(str, table)) is None:
+            return pd.Series([""])
+        if layout.id:
+            check_ids(layout.id, pick_columns(table, [layout.id])[layout.id])
+        return layout.ids(table, np.arange(count))
 
-    def _table(self, rows: Records) -> pd.DataFrame | Mapping[str, Cells]:
+    def _features(self, rows: Records, **options: Any) -> np.ndarray:
+        typed, X, _ = self._read(self._table(rows), self._inputs, **options)
+        for note in typed.notes:
+            logger.warning("%s", note)
+        return X
+
+    def _read(
+        self,
+        table: Table,
+        schema: Schema,
+        *,
+        date: str | None = None,
+        allow_empty: str | Sequence[str] = (),
+        **told: Any,
+    ) -> tuple[Typed, np.ndarray, float]:
+        """The typed columns, the features, and the day of deciding."""
+        layout, day = self.contents.layout, decision_day(date)
+        typed = schema.read(table, Told(**told))
+        check_not_empty(layout.features, self.contents.profiles, typed.values, allow_empty)
+        return typed, layout.matrix(typed.values, day), day
+
+    def _table(self, rows: Records) -> Table:
         if isinstance(rows, Mapping):
             if any(isinstance(cell, list | np.ndarray | pd.Series) for cell in rows.values()):
                 raise InputError("A dict is one record. Pass several rows as a DataFrame.")
@@ -212,22 +244,6 @@ class Model(ClassifierMixin, BaseEstimator):
         if not rows.columns.is_unique:
             repeated = rows.columns[rows.columns.duplicated()]
             raise InputError(f"Two columns are named {listed(repeated)}. Rename one of them.")
-        if len(rows) <= _FEW_ROWS and Source.of(rows).separator is None:
+        if len(rows) <= _FEW_ROWS and not Source.of(rows).writes_points:
             return dict(zip(rows.columns, rows.to_numpy(dtype=object).T.tolist(), strict=True))
         return rows
-
-    def _strange_values(self, X: np.ndarray) -> dict[str, dict[str, int]]:
-        unseen, outside = {}, {}
-        for feature, profile, values in zip(
-            self.contents.layout.features, self.contents.profiles, X.T, strict=True
-        ):
-            if profile.is_category:
-                unseen[feature.name] = np.count_nonzero(values == UNSEEN)
-            else:
-                outside[feature.name] = np.count_nonzero(
-                    (values < profile.low) | (values > profile.high)
-                )
-        return {
-            kind: {name: int(count) for name, count in counts.items() if count}
-            for kind, counts in (("unseen categories", unseen), ("values out of range", outside))
-        }

@@ -18,6 +18,7 @@ class Profile:
     counts: np.ndarray
     low: float = -np.inf
     high: float = np.inf
+    is_leading: bool = True  # the model leans on it, so a batch must not lack it
 
     def count(self, values: np.ndarray) -> np.ndarray:
         return _count(self.cuts, self.is_category, values)

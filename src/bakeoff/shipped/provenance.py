@@ -29,6 +29,7 @@ class Provenance:
     cross_validation: CrossValidated
     test: dict[str, Estimate]
     fingerprint: str
+    encoding: str | None = None  # the training file's, where it was not Unicode
     version: int | None = None  # None where no model is shipped
 
     @classmethod

@@ -9,7 +9,6 @@ from bakeoff.features.feature import Feature
 from bakeoff.features.layout import Layout
 from bakeoff.models.fitted import Fitted
 from bakeoff.tables.cells import Cells, texts
-from bakeoff.tables.schema import UNSEEN
 
 REASONS = 3
 MIN_EFFECT = 0.01  # log-odds; anything smaller is no reason
@@ -21,6 +20,7 @@ def give_reasons(
     layout: Layout,
     cells: Mapping[str, Cells],
     typed: Mapping[str, np.ndarray],
+    day: float,
     explained: np.ndarray,
     flagged: np.ndarray,
 ) -> np.ndarray:
@@ -32,7 +32,7 @@ def give_reasons(
     for start in range(0, len(explained), BLOCK):
         rows = explained[start : start + BLOCK]
         block = {name: values[rows] for name, values in typed.items()}
-        parts = fitted.contributions(layout.matrix(block))
+        parts = fitted.contributions(layout.matrix(block, day))
         raised = flagged[rows] & (parts.max(axis=1) >= MIN_EFFECT)
         weight = np.where(raised[:, None], parts, np.abs(parts))
         top = np.argsort(-weight, axis=1, kind="stable")[:, :REASONS]
@@ -40,7 +40,7 @@ def give_reasons(
         for k in np.unique(top[top >= 0]):
             row, rank = np.nonzero(top == k)
             feature = layout.features[k]
-            shown = _show(feature, feature.values(block)[row], cells, rows[row])
+            shown = _show(feature, feature.values(block, day)[row], cells, rows[row])
             effect = np.where(parts[row, k] > 0, " raises the risk", " lowers the risk").astype(
                 object
             )
@@ -53,6 +53,6 @@ def _show(
 ) -> np.ndarray:
     unique, position = np.unique(values, return_inverse=True)
     shown = np.array([feature.show(value, digits=10) for value in unique], dtype=object)[position]
-    if feature.labels and (unseen := values == UNSEEN).any():
+    if (unseen := feature.is_unseen(values)).any():
         shown[unseen] = texts(pd.Series(cells[feature.columns[0]]).iloc[rows[unseen]]) + " (new)"
     return shown

@@ -3,7 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
+
+from bakeoff.stats.intervals import mean_estimate
 
 ALPHA = 0.05
 
@@ -49,5 +52,18 @@ def beyond_luck(auc: float, y: np.ndarray) -> bool:
 
     On a small table the folds can agree by chance, and then their spread understates the noise.
     """
+    return auc - 0.5 > 3 * auc_noise(y)
+
+
+def auc_noise(y: np.ndarray) -> float:
+    """The standard error of the AUC that random scores get on these outcomes."""
     events = int(y.sum())
-    return bool(auc - 0.5 > 3 * np.sqrt((len(y) + 1) / (12 * events * (len(y) - events))))
+    return float(np.sqrt((len(y) + 1) / (12 * events * (len(y) - events))))
+
+
+def ranking_evidence(y: np.ndarray, by_fold: list[np.ndarray], groups: np.ndarray | None) -> float:
+    """How many standard errors the AUC within folds lies above a half. A group counts once."""
+    ranks = [pd.Series(scores).rank(pct=True).to_numpy() for scores in by_fold]
+    centred = np.concatenate([each - each.mean() for each in ranks])
+    agreement = mean_estimate(centred * (y - y.mean()), groups)
+    return agreement.value / agreement.error if agreement.error else 0.0

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from bakeoff.tables.dates import parse_date_or_serial
+from bakeoff.tables.durations import parse_duration
 from bakeoff.tables.numbers import EITHER_MARK, Number, parse_number
 from bakeoff.tables.words import NO_VALUE, YES_NO, as_text, label_key
 
@@ -23,6 +25,8 @@ class Readings:
     unreadable: np.ndarray
     proofs: Counter[str] = field(default_factory=Counter)  # cells that fit one convention only
     percent: np.ndarray | None = None
+    offsets: np.ndarray | None = None  # of dates from UTC in seconds; NaN where a cell has none
+    has_short_years: bool = False
     customary: str | None = None  # the convention that cells of this look nearly always follow
 
     def first_in_doubt(self) -> int | None:
@@ -32,14 +36,33 @@ class Readings:
         return int(doubtful[0]) if len(doubtful) else None
 
 
+def plain_cells(cells: pd.Series) -> pd.Series:
+    """A column of any pandas or Arrow type as text, numbers, moments or plain objects."""
+    dtype = cells.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return plain_cells(cells.astype("str" if dtype.categories.dtype == "str" else object))
+    if isinstance(dtype, pd.SparseDtype):
+        return cells.sparse.to_dense()
+    if dtype.kind in "biufmM" and not (isinstance(dtype, pd.ArrowDtype) and dtype.kind in "mM"):
+        return cells
+    if dtype == "str":
+        return cells
+    cells = cells.astype(object)
+    kind = pd.api.types.infer_dtype(cells)
+    if kind == "string":
+        return cells.astype("str")
+    if kind == "bytes" or (
+        kind.startswith("mixed") and not all(map(pd.api.types.is_scalar, cells))
+    ):
+        return pd.Series(list(map(as_text, cells)), cells.index, "str", cells.name)
+    return cells
+
+
 def distinct(cells: Cells) -> tuple[Sequence[Any], np.ndarray]:
     """The column's distinct values, and each row's position among them."""
     if not isinstance(cells, pd.Series):
         return cells, np.arange(len(cells))
-    try:
-        codes, values = pd.factorize(cells, use_na_sentinel=False)
-    except TypeError:  # lists and dicts, as Parquet and JSON can hold
-        codes, values = pd.factorize(cells.astype("str"), use_na_sentinel=False)
+    codes, values = pd.factorize(plain_cells(cells), use_na_sentinel=False)
     return values.tolist(), codes
 
 
@@ -51,14 +74,20 @@ def map_cells(cells: Cells, function: Callable[[Any], Any], dtype: Any = float) 
 def texts(cells: Cells) -> pd.Series:
     """Every cell as typed, for ids."""
     if isinstance(cells, pd.Series) and isinstance(cells.dtype, pd.StringDtype):
-        return cells.fillna("").str.strip().reset_index(drop=True)
-    if isinstance(cells, pd.Series) and cells.dtype.kind in "iu":
+        return cells.astype("str").fillna("").str.strip().reset_index(drop=True)
+    if (
+        isinstance(cells, pd.Series)
+        and isinstance(cells.dtype, np.dtype)
+        and cells.dtype.kind in "iu"
+    ):
         return cells.astype("str").fillna("").reset_index(drop=True)
     return pd.Series(map_cells(cells, as_text, object), dtype="str")
 
 
 def read_numbers(cells: Cells, *, yes_no: bool = False, unit: str = "") -> Readings:
     """`yes_no` also reads yes and no, as 1 and 0. `unit` is the word that may follow a number."""
+    if isinstance(cells, pd.Series):
+        cells = plain_cells(cells)
     if isinstance(cells, pd.Series) and cells.dtype.kind in "biuf":
         return _stored_numbers(cells.to_numpy(dtype=float, na_value=np.nan))
     if isinstance(cells, pd.Series) and isinstance(cells.dtype, pd.StringDtype):
@@ -110,14 +139,46 @@ def _any_numbers(cells: Cells, yes_no: bool, unit: str) -> Readings:
     return found
 
 
-def read_dates(cells: Cells) -> Readings:
-    """Moments in seconds since 1970."""
-    if isinstance(cells, pd.Series) and cells.dtype.kind == "M":
-        moments = pd.DatetimeIndex(cells).tz_localize(None).as_unit("s")
-        seconds = np.where(moments.isna(), np.nan, moments.asi8)
-        return Readings({"day": seconds, "month": seconds}, np.zeros(len(cells), dtype=bool))
-    found, parsed, _ = _read(cells, parse_date_or_serial, ("day", "month"))
-    found.customary = "day" if any(date and date.dotted for date in parsed) else None
+def read_durations(cells: Cells, clock: str) -> Readings:
+    """Seconds. A plain number counts as seconds too."""
+    if (
+        isinstance(cells, pd.Series)
+        and isinstance(cells.dtype, np.dtype)
+        and cells.dtype.kind == "m"
+    ):
+        return _stored_numbers(cells.dt.total_seconds().to_numpy())
+
+    def parse(cell: Any) -> Number | None:
+        if (seconds := parse_duration(cell, clock)) is not None:
+            return Number(seconds, seconds)
+        number = parse_number(cell)
+        return number if number and not number.unit else None
+
+    return _read(cells, parse, (".", ","))[0]
+
+
+def read_dates(cells: Cells, middle_year: int = 2000) -> Readings:
+    """Clock times in seconds since 1970, with their offsets where they have any."""
+    if (
+        isinstance(cells, pd.Series)
+        and cells.dtype.kind == "M"
+        and not isinstance(cells.dtype, pd.ArrowDtype)
+    ):
+        moments = pd.DatetimeIndex(cells).as_unit("s")
+        seconds = np.where(moments.isna(), np.nan, moments.tz_localize(None).asi8)
+        offsets = None if moments.tz is None else seconds - moments.asi8
+        return Readings(
+            {"day": seconds, "month": seconds}, np.zeros(len(cells), dtype=bool), offsets=offsets
+        )
+    parse = partial(parse_date_or_serial, middle_year=middle_year)
+    found, parsed, codes = _read(cells, parse, ("day", "month"))
+    dates = [date for date in parsed if date]
+    found.customary = "day" if any(date.dotted for date in dates) else None
+    found.has_short_years = any(date.short_year for date in dates)
+    if any(date.offset is not None for date in dates):
+        found.offsets = np.array([date.offset if date else None for date in parsed], dtype=float)[
+            codes
+        ]
     return found
 
 

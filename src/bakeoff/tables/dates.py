@@ -1,94 +1,123 @@
-"""Dates as people write them. A time zone is dropped: the clock time as written is kept."""
+"""Dates as people write them."""
 
 import re
+from collections.abc import Collection
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
-from dateutil import parser
+import pandas as pd
 
 from bakeoff.tables.words import as_text, fold
 
 EPOCH = datetime(1970, 1, 1)
+DAY = 86_400.0
+YEAR = 365.25 * DAY
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+_MONTHS = (
+    *("jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?"),
+    *("aug(?:ust)?", "sep(?:t|tember)?", "oct(?:ober)?", "nov(?:ember)?", "dec(?:ember)?"),
 )
-_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
-_CLOCK = r"(?:(?:t|,? )(?P<clock>\d\d?:\d\d.{0,22}))?"
-_YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_CLOCK}")
-_YEAR_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)")
-_YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d){_CLOCK}")
-_NAMED = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:(?:{_DAY}[- /]?{_MONTH}|{_MONTH} {_DAY}),?[- /]?(?:\d{{4}}|\d\d)"
-    rf"|{_MONTH}[- ]\d{{4}}){_CLOCK}"
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_CLOCK = r"(?:(?:t|,? |:)(?P<clock>\d\d?:\d\d.{0,26}))?"
+_CERTAIN = [
+    re.compile(pattern + _CLOCK)
+    for pattern in (
+        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+        r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
+        rf"{_WEEKDAY}{_DAY}[- /]?{_MONTH},?[- /]?{_YEAR}",
+        rf"{_WEEKDAY}{_MONTH} {_DAY},?[- /]{_YEAR}",
+        rf"{_MONTH}[- ]{_YEAR}",
+    )
+]
+_YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2{_YEAR}{_CLOCK}")
+_COMPACT = re.compile(r"(?P<year>(?:19|20)?\d\d)(?P<month>\d\d)(?P<day>\d\d)(?P<clock>)")
+_TIME = re.compile(
+    r"(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)? ?([ap]m)? ?"
+    r"(?P<zone>(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)"
 )
-_TIME = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)? ?([ap]m)?")
 
 
 class Date(NamedTuple):
-    """A cell's moment in seconds since 1970, read each way; `01/02/2024` has two readings."""
+    """A cell's clock time in seconds since 1970, read each way; `01/02/2024` has two readings."""
 
     day_first: float
     month_first: float
     proves: str | None = None  # "day" or "month", where only that can come first
     dotted: bool = False
+    offset: float | None = None  # seconds ahead of UTC, where the cell says
+    short_year: bool = False  # the year has two digits
 
 
-def parse_date(cell: Any) -> Date | None:
-    """Read one cell, or return None if it holds no date."""
+def parse_date(cell: Any, middle_year: int = 2000) -> Date | None:
+    """Read one cell, or return None. A year of two digits is the nearest to `middle_year`."""
     if isinstance(cell, np.datetime64):
         cell = cell.astype("datetime64[s]").item()
     if isinstance(cell, date):
         cell = cell.isoformat()
     text = fold(as_text(cell))
-    if match := _YEAR_FIRST.fullmatch(text):
-        return _certain(_seconds(int(match[1]), int(match[2]), int(match[3]), match["clock"]))
-    if match := _YEAR_MONTH.fullmatch(text):
-        return _certain(_seconds(int(match[1]), int(match[2]), 1, None))
-    if match := _YEAR_LAST.fullmatch(text):
-        first, second, year = int(match[1]), int(match[3]), int(match[4])
-        year += 0 if year > 99 else 2000 if year < 50 else 1900
-        by_day = _seconds(year, second, first, match["clock"])
-        by_month = _seconds(year, first, second, match["clock"])
-        if by_day is not None and by_month is not None:
-            return Date(by_day, by_month, dotted=match[2] == ".")
-        only = by_month if by_day is None else by_day
-        return (
-            None if only is None else Date(only, only, proves="month" if by_day is None else "day")
-        )
-    if _NAMED.fullmatch(text):
-        try:
-            moment = parser.parse(text, default=EPOCH, dayfirst=True, ignoretz=True)
-        except parser.ParserError:
-            return None
-        return _certain((moment - EPOCH).total_seconds())
+    for pattern in _CERTAIN:
+        if found := pattern.fullmatch(text):
+            return _date(found, found["month"], found.groupdict().get("day", "1"), middle_year)
+    if found := _YEAR_LAST.fullmatch(text):
+        by_day = _date(found, found[3], found[1], middle_year)
+        by_month = _date(found, found[1], found[3], middle_year)
+        if by_day and by_month:
+            return by_day._replace(month_first=by_month.month_first, dotted=found[2] == ".")
+        if only := by_day or by_month:
+            return only._replace(proves="day" if by_day else "month")
     return None
 
 
-def parse_date_or_serial(cell: Any) -> Date | None:
-    """In a column known to hold dates, also read 45322 (a spreadsheet's) and 20240131."""
+def parse_date_or_serial(cell: Any, middle_year: int = 2000) -> Date | None:
+    """In a column of dates, also read 20240131, 240131, a spreadsheet's 45322, and Unix time."""
     text = as_text(cell)
-    if re.fullmatch(r"(19|20)\d{6}", text):
-        return _certain(_seconds(int(text[:4]), int(text[4:6]), int(text[6:]), None))
+    if found := _COMPACT.fullmatch(text):
+        return _date(found, found["month"], found["day"], middle_year)
     if re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):
         moment = _SPREADSHEET_EPOCH + timedelta(days=float(text.replace(",", ".")))
-        return _certain(round((moment - EPOCH).total_seconds()))
-    return parse_date(cell)
+        seconds = round((moment - EPOCH).total_seconds())
+        return Date(seconds, seconds)
+    if found := re.fullmatch(r"(1\d{9})(\d{3}|\.\d+)?", text):
+        return Date(int(found[1]), int(found[1]), offset=0)
+    return parse_date(cell, middle_year)
 
 
-def _certain(seconds: float | None) -> Date | None:
-    return None if seconds is None else Date(seconds, seconds)
+def middle_year_of(short_years: Collection[int]) -> int:
+    """The middle of the shortest span that holds these two-digit years, as late as is credible."""
+    years = np.unique(list(short_years))
+    gaps = np.diff(years, prepend=years[-1] - 100)
+    first = 2000 + int(years[gaps.argmax()])
+    last, now = first + 100 - int(gaps.max()), date.today().year
+    return (first + last) // 2 - 100 * (first > now + 10 or last > now + 50)
 
 
-def _seconds(year: int, month: int, day: int, clock: str | None) -> float | None:
+def seconds_of(day: date | str) -> float:
+    return (pd.Timestamp(day) - EPOCH).total_seconds()
+
+
+def _date(found: re.Match[str], month: str, day: str, middle_year: int) -> Date | None:
+    year = int(found["year"])
+    if short_year := len(found["year"]) == 2:
+        year = middle_year - 50 + (year - middle_year + 50) % 100
+    if not month.isdecimal():
+        month = next(str(k) for k, name in enumerate(_MONTHS, start=1) if re.fullmatch(name, month))
     hour = minute = second = 0
-    if clock and (time := _TIME.match(clock)):
+    offset = None
+    if found["clock"] and (time := _TIME.match(found["clock"])):
         hour, minute, second = int(time[1]), int(time[2]), int(time[3] or 0)
         if time[4]:
             hour = hour % 12 + 12 * (time[4] == "pm")
+        if time["zone"]:
+            offset = 3600 * int(time["hours"] or 0) + 60 * int(time["minutes"] or 0)
+            offset = -offset if time["sign"] == "-" else offset
     try:
-        return (datetime(year, month, day, hour, minute, second) - EPOCH).total_seconds()
+        moment = datetime(year, int(month), int(day), hour, minute, second)
     except ValueError:
         return None
+    seconds = (moment - EPOCH).total_seconds()
+    return Date(seconds, seconds, offset=offset, short_year=short_year)

@@ -8,33 +8,28 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv as arrow_csv
 
 from bakeoff.core.errors import InputError
-from bakeoff.tables.header import TOP_ROWS, find_header
+from bakeoff.tables.header import TOP_ROWS, check_is_header, find_header
 from bakeoff.tables.limits import check_size
-from bakeoff.tables.source import Source
+from bakeoff.tables.quoting import FENCE, Shape, parse_rows
+from bakeoff.tables.source import Request
+from bakeoff.tables.text import read_text
 
 # In order of preference on a tie: commas also stand inside numbers.
 SEPARATORS = "\t;|,"
-# Left to choose among all encodings, the detector takes "São Paulo" for Romanian.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-ENCODINGS += ["cp1252", "cp1251", "cp932", "cp949", "gb18030"]
 _TOP_CHARACTERS = 4_000_000
-_FENCE = "```"
 
 
-def read_delimited(path: Path, *, encoding: str | None, header_row: int | None) -> pd.DataFrame:
+def read_delimited(path: Path, request: Request) -> pd.DataFrame:
     """Read separated text."""
-    lines = _count_lines(path)
-    check_size(path.name, rows=lines - 1)
-    text = _decode(path, encoding)
+    _check_extent(path)
+    text, source = read_text(path, request)
     separator = _find_separator(text[:_TOP_CHARACTERS])
     top, ends = _top_rows(text[:_TOP_CHARACTERS], separator)
-    position = find_header(top, header_row)
+    position = find_header(top, request)
+    check_is_header(top[position:], request, path.name)
     width = _usual_width(top[position + 1 :] or [top[position]])[0]
     header = top[position]
     if len([name for name in header if name.strip()]) > width:
@@ -44,37 +39,28 @@ def read_delimited(path: Path, *, encoding: str | None, header_row: int | None) 
             f"The header of {path.name} has {len(header)} names, but its rows have {width} cells. "
             f"Name every column, and quote values that contain '{separator}'."
         )
-    check_size(path.name, rows=lines - 1, columns=width)
 
     spaced = separator == " " or f'{separator} "' in text[: ends[-1]]
+    first_line = text.count("\n", 0, ends[position]) + 1
     text = text[ends[position] :]
     content = (_without_spaces(text, separator) if spaced else text).encode()
     del text
-    table = _parse(content, separator, width, path.name)
+    table = parse_rows(content, Shape(path.name, separator, width, first_line))
     table.columns = (header + [""] * width)[:width]
-    return Source(separator=separator).attach(table)
+    return source.attach(table, separator=separator)
 
 
-def _count_lines(path: Path) -> int:
+def _check_extent(path: Path) -> None:
+    """Refuse a table past the limits from its bytes. Separators are the same in any encoding."""
     feeds = returns = 0
     with path.open("rb") as file:
+        top = file.read(1 << 18).replace(b"\0", b"").decode("latin-1")
+        file.seek(0)
         while block := file.read(1 << 22):
             feeds += block.count(b"\n")
             returns += block.count(b"\r")
-    return max(feeds, returns)
-
-
-def _decode(path: Path, encoding: str | None) -> str:
-    found = charset_normalizer.from_path(
-        path, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=1
-    ).best()
-    if found is None:
-        raise InputError(
-            f"{path.name} cannot be read as {encoding or 'text'}. Save it as CSV UTF-8, Excel or "
-            "Parquet, or name its encoding with --encoding or data.encoding (for a batch, "
-            "scoring.encoding)."
-        )
-    return str(found)
+    width = _usual_width(_top_rows(top, _find_separator(top))[0])[0]
+    check_size(path.name, rows=max(feeds, returns) - 1, columns=width)
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -88,7 +74,7 @@ def _top_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
     stream = io.StringIO(text, newline="")
     rows, ends = [], []
     for row in islice(_records(iter(stream.readline, ""), separator), TOP_ROWS):
-        is_remark = re.match(rf"sep=|{_FENCE}", separator.join(row))
+        is_remark = re.match(rf"sep=|{FENCE}", separator.join(row))
         rows.append([] if is_remark else row)
         ends.append(stream.tell())
     return rows, ends
@@ -118,40 +104,3 @@ def _without_spaces(text: str, separator: str) -> str:
     rewritten, rows = io.StringIO(), _records(io.StringIO(text, newline=""), separator)
     csv.writer(rewritten, delimiter=separator).writerows(rows)
     return rewritten.getvalue()
-
-
-def _parse(content: bytes, separator: str, width: int, name: str) -> pd.DataFrame:
-    names = [str(position) for position in range(width)]
-    ragged: list[arrow_csv.InvalidRow] = []
-
-    def on_ragged_row(row: arrow_csv.InvalidRow) -> str:
-        if row.text.strip(f' \t"\0\x1a{separator}') in ("", _FENCE):
-            return "skip"
-        ragged.append(row)
-        return "error"
-
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(content or b"\n"),
-            arrow_csv.ReadOptions(column_names=names, block_size=1 << 24, use_threads=False),
-            arrow_csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
-    except pa.ArrowInvalid as error:
-        if not ragged:
-            raise InputError(f"{name} cannot be read as a table: {error}.") from error
-        row = ragged[0]
-        raise InputError(
-            f"Data row {row.number} of {name} ('{row.text[:60]}') has {row.actual_columns} cells "
-            f"where the table has {width}. Mend or remove it, and quote values that contain "
-            f"'{separator}'."
-        ) from error
-    last = table[-1][-1].as_py() if len(table) else ""
-    if "\n" in last.rstrip() and not content.rstrip().endswith(b'"'):
-        raise InputError(
-            f"A quotation mark in data row {len(table)} of {name} is never closed, so the rows "
-            "after it would be lost. Close or remove it."
-        )
-    return table.to_pandas()

@@ -1,126 +1,131 @@
-"""Deciding each column's type from its cells. No outcome is looked at."""
+"""Deciding each column's type from its cells, and all that reading it again will need.
 
-import re
+No outcome is looked at.
+"""
+
 from collections import Counter
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bakeoff.core.rows import evenly_spaced
 from bakeoff.parameters import Data
-from bakeoff.tables.cells import distinct
-from bakeoff.tables.dates import parse_date, parse_date_or_serial
-from bakeoff.tables.numbers import Number, parse_number
+from bakeoff.tables import kinds
+from bakeoff.tables.cells import Readings, distinct, read_dates
+from bakeoff.tables.conventions import (
+    Told,
+    decimals_of,
+    first_convention,
+    usual_conventions,
+    zone_of,
+)
+from bakeoff.tables.dates import middle_year_of
+from bakeoff.tables.durations import clock_of
+from bakeoff.tables.numbers import parse_number
 from bakeoff.tables.schema import Column, Schema, Typed
 from bakeoff.tables.source import Source
-from bakeoff.tables.words import (
-    BLANKS,
-    NO_VALUE,
-    YES_NO,
-    as_text,
-    find_column,
-    label_key,
-    name_words,
-)
+from bakeoff.tables.words import BLANKS, NO_VALUE, YES_NO, as_text, find_column, label_key
 
-SAMPLE = 500  # cells looked at per column, evenly spread over those that are filled
-_CODE_NAME = re.compile(r"\b(id|code|zip|zipcode|postcode|plz|pincode)$")
-_DATE_NAME = re.compile(r"(?<!to )\b(date|datum|fecha|dt|dob|timestamp|day|at|on)\b")
+SAMPLE = 500  # filled cells from which a column's type is drafted; all its cells then check it
 
 
 def infer_schema(table: pd.DataFrame, data: Data) -> tuple[Schema, Typed]:
     """Decide every column's type and conventions, and read the table by them."""
     forced = {find_column(name, table, "data.types"): kind for name, kind in data.types.items()}
-    draft = Schema(tuple(_infer(name, cells, forced.get(name)) for name, cells in table.items()))
-    typed = draft.read(table, decimal=data.decimal, day_first=data.day_first)
-
-    columns = []
-    for column in draft.columns:
-        if column.kind != "category":
-            values, signed = typed.values[column.name], typed.percent.get(column.name)
-            sizes = np.abs(values[signed] if column.percent and signed is not None else values)
-            largest = float(np.max(sizes, initial=0, where=~np.isnan(sizes)))
-            column = replace(column, convention=typed.conventions[column.name], largest=largest)
-        columns.append(column)
-    schema = Schema(
-        tuple(columns),
-        conventions=tuple(sorted(typed.usual_conventions)),
-        comma_separated=Source.of(table).separator == ",",
+    told, by_commas = (
+        Told(data.decimal, data.day_first, data.percent),
+        Source.of(table).writes_points,
     )
-    return schema, typed
+    columns, readings = {}, {}
+    for name, cells in table.items():
+        columns[name] = column = _draft(name, cells, forced.get(name))
+        if column.kind == "category":
+            continue
+        found = column.readings(cells)
+        if column.kind == "number" and name not in forced and kinds.strays_are_values(cells, found):
+            columns[name] = _category(name, cells)
+        elif column.kind == "date":
+            columns[name], readings[name] = _with_century_and_zone(column, cells, found)
+        else:
+            readings[name] = found
+
+    usual = usual_conventions(readings.values(), by_commas)
+    for name, found in readings.items():
+        column = replace(
+            columns[name], convention=told.convention(found) or first_convention(found, usual)
+        )
+        columns[name] = column if column.kind == "date" else _with_scale(column, found, told)
+    schema = Schema(tuple(columns.values()), comma_separated=by_commas)
+    return schema, schema.settle(dict(table.items()), readings, told, by_commas)
 
 
-def _infer(name: str, cells: pd.Series, forced: str | None) -> Column:
+def _draft(name: str, cells: pd.Series, forced: str | None) -> Column:
+    if forced == "category":
+        return _category(name, cells)
     sample = _sample(cells)
-    valued = {cell: count for cell, count in sample.items() if label_key(cell) not in NO_VALUE}
-    if forced == "date" or (forced is None and _holds_dates(name, valued)):
+    if forced == "date" or (forced is None and kinds.holds_dates(name, sample)):
         return Column(name, "date")
-    if forced is None and _holds_answers({label_key(cell) for cell in sample} - BLANKS - {"na"}):
-        words = {YES_NO[label_key(c)]: as_text(c) for c in reversed(valued)}
+    if forced is None and kinds.holds_answers(sample, cells):
+        words = {YES_NO[label_key(cell)]: as_text(cell) for cell in reversed(sample)}
         return Column(name, "flag", labels=(words.get(0, "no"), words.get(1, "yes")))
-    parsed = {cell: number for cell in valued if (number := parse_number(cell))}
-    if forced == "number" or (forced is None and _holds_numbers(name, valued, parsed)):
-        numbers = list(parsed.values())
-        signed = [abs(number.with_point) / 100 for number in numbers if number.percent]
-        percent = 2 * len(signed) > len(numbers)
-        unit = Counter(number.unit for number in numbers).most_common(1)[0][0] if numbers else ""
-        # `largest` is provisional: it only has to tell 83.7 from 0.837 in a column of percents.
-        largest = max(signed) if percent else max((abs(n.with_point) for n in numbers), default=0)
-        return Column(name, "number", unit=unit, percent=percent, largest=largest)
-    return Column(name, "category", labels=_labels(cells))
+    if kinds.holds_durations(sample):
+        return Column(name, "number", clock=clock_of(list(distinct(cells)[0])))
+    parsed = {cell: number for cell in sample if (number := parse_number(cell))}
+    if forced == "number" or kinds.holds_numbers(name, sample, parsed):
+        units = Counter(number.unit for number in parsed.values()).most_common(1)
+        percent = 2 * sum(number.percent for number in parsed.values()) > len(parsed)
+        return Column(name, "number", unit=units[0][0] if units else "", percent=percent)
+    return _category(name, cells)
 
 
-def _sample(cells: pd.Series) -> dict[Any, int]:
-    """Some filled cells with their counts, the commonest first."""
-    filled = np.flatnonzero(cells.notna() & (cells != ""))
-    values, codes = distinct(cells.iloc[filled[evenly_spaced(len(filled), at_most=SAMPLE)]])
-    return dict(Counter(dict(zip(values, np.bincount(codes).tolist(), strict=True))).most_common())
+def _sample(cells: pd.Series) -> kinds.Sample:
+    """The commonest first. They are drawn at random, since a file's order may have a rhythm."""
+    filled = np.flatnonzero(cells.notna())
+    if cells.dtype.kind == "O":
+        filled = filled[(cells.iloc[filled] != "").to_numpy()]
+    drawn = np.random.default_rng(0).choice(filled, min(SAMPLE, len(filled)), replace=False)
+    values, codes = distinct(cells.iloc[drawn])
+    counts = Counter(dict(zip(values, np.bincount(codes).tolist(), strict=True)))
+    return {cell: count for cell, count in counts.most_common() if label_key(cell) not in NO_VALUE}
 
 
-def _holds_answers(keys: set[str]) -> bool:
-    # N and F together are more likely North and France than two ways of saying no.
-    return bool(keys) and keys <= YES_NO.keys() and not (keys & {"t", "f"} and keys & {"y", "n"})
-
-
-def _holds_dates(name: str, valued: dict[Any, int]) -> bool:
-    parse = parse_date_or_serial if _DATE_NAME.search(name_words(name)) else parse_date
-    allowed = max(1, 0.1 * sum(valued.values()))
-    failed = 0
-    for cell, count in valued.items():
-        failed += count * (parse(cell) is None)
-        if failed > allowed:
-            return False
-    return failed < sum(valued.values()) / 2
-
-
-def _holds_numbers(name: str, valued: dict[Any, int], numbers: dict[Any, Number]) -> bool:
-    if _CODE_NAME.search(name_words(name)):
-        return False
-    units = Counter(number.unit for number in numbers.values() if number.unit)
-    unit = units.most_common(1)[0][0] if units else ""
-    strays = [
-        cell for cell in valued if cell not in numbers or numbers[cell].unit not in ("", unit)
-    ]
-    total, stray = sum(valued.values()), sum(valued[cell] for cell in strays)
-    # Leading zeros, and more digits than a float holds, mark a code.
-    codes = sum(n for cell, n in valued.items() if re.fullmatch(r"0\d+|\d{16,}", as_text(cell)))
-    if codes > max(1, 0.02 * total) or stray == total:
-        return False
-    kinds = len(valued) - len(strays)
-    one_word = len(strays) == 1 and not re.search(r"\d", as_text(strays[0]))
-    return (
-        stray <= max(1, 0.02 * total)
-        or (one_word and kinds > 2)
-        or (kinds > 10 and (stray <= 0.1 * total or len(strays) <= 3))
-    )
-
-
-def _labels(cells: pd.Series) -> tuple[str, ...]:
+def _category(name: str, cells: pd.Series) -> Column:
     """Each category under its commonest spelling, in an order that does not depend on the rows'."""
     values, codes = distinct(cells)
     spellings: dict[str, str] = {}
     for position in np.argsort(-np.bincount(codes), kind="stable").tolist():
         spellings.setdefault(label_key(values[position]), as_text(values[position]))
-    return tuple(spellings[key] for key in sorted(spellings.keys() - BLANKS))
+    blanks = BLANKS - {"-"} if "+" in spellings else BLANKS
+    return Column(
+        name, "category", tuple(spellings[key] for key in sorted(spellings.keys() - blanks))
+    )
+
+
+def _with_century_and_zone(
+    column: Column, cells: pd.Series, found: Readings
+) -> tuple[Column, Readings]:
+    moments = found.values["day"][~np.isnan(found.values["day"])]
+    years = moments.astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
+    middle_year = column.middle_year
+    if found.has_short_years:
+        middle_year = middle_year_of(set((years % 100).tolist()))
+        found = read_dates(cells, middle_year)
+    elif len(years):
+        # Stand-ins such as 9999-12-31 must not move the century.
+        credible = years[(years > 1900) & (years < 2100)]
+        middle_year = int(credible.min() + credible.max()) // 2 if len(credible) else middle_year
+    return replace(column, middle_year=middle_year, zone=zone_of(found.offsets)), found
+
+
+def _with_scale(column: Column, found: Readings, told: Told) -> Column:
+    values = found.values[column.convention or "."]
+    filled = values[~np.isnan(values)]
+    if column.kind == "flag":
+        return replace(column, yes_share=float(filled.mean()))
+    if not column.percent or found.percent is None:
+        return replace(column, largest=float(np.abs(filled).max(initial=0)))
+    points = values[found.percent]
+    column = replace(
+        column, largest=float(np.abs(points).max()) / 100, decimals=decimals_of(points)
+    )
+    return replace(column, bare=column.bare_scale(values, found, told))

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1.234,5  (12)  $3  83.7%  36 months."""
+"""Numbers as people write them: 1.234,5  (12)  $3  83.7%  36 months  <15."""
 
 import math
 import re
@@ -16,6 +16,7 @@ _NUMBER = re.compile(
     r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)(?P<power>e[-+]?\d+)?"
     r"(?P<after>-?)(?: ?(?P<percent>%)| ?¤|(?P<unit> [^\W\d]+[./]?[^\W\d]*|kg|km|cm|mm))?"
 )
+_BOUND = re.compile(r"^(?:[<>]=?|[≤≥]) ?|(?<=\d) ?\+(?=$| [a-z])")
 EITHER_MARK = r"[1-9][0-9]{0,2}[.,][0-9]{3}"  # a thousand and more, or a little over one?
 _MULTIPLE = re.compile(r"k|m|mn|mio|bn|thousand|million|billion|lakh|crore|hundred")
 _GROUPED = {
@@ -32,6 +33,7 @@ class Number(NamedTuple):
     proves: str | None = None  # the decimal mark that this cell can only have been written with
     percent: bool = False
     unit: str = ""
+    bound: bool = False  # written as a limit: <15, 10+
 
     def fits_unit(self, unit: str) -> bool:
         """Whether the cell can stand in a column of that unit: `5 million` and `5 kg` differ."""
@@ -47,6 +49,7 @@ def parse_number(cell: Any) -> Number | None:
     if not text.isascii() or "$" in text:
         text = "".join("¤" if unicodedata.category(c) == "Sc" else c for c in text)
         text = text.replace("−", "-").replace("–", "-").replace("’", "'")
+    text, bounds = _BOUND.subn("", text)
     bracketed = text.startswith("(") and text.endswith(")")
     match = _NUMBER.fullmatch(text[1:-1] if bracketed else text)
     if match is None:
@@ -64,7 +67,7 @@ def parse_number(cell: Any) -> Number | None:
         return None
     proves = marks[0] if len(marks) == 1 else None
     unit = (match["unit"] or "").strip().rstrip("s.")
-    return Number(values[0], values[-1], proves, bool(match["percent"]), unit)
+    return Number(values[0], values[-1], proves, bool(match["percent"]), unit, bounds > 0)
 
 
 def _value(digits: str, mark: str, power: str) -> float:

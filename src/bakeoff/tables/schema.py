@@ -1,8 +1,8 @@
 """What was decided about a table's columns at training, and reading rows by it."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -10,19 +10,28 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.core.errors import InputError, listed
-from bakeoff.tables.cells import Cells, Readings, map_cells, read_dates, read_numbers
+from bakeoff.tables.cells import (
+    Cells,
+    Readings,
+    map_cells,
+    read_dates,
+    read_durations,
+    read_numbers,
+)
+from bakeoff.tables.conventions import (
+    REMEDIES,
+    Told,
+    bare_percents,
+    first_convention,
+    in_zone,
+    later_convention,
+    usual_conventions,
+)
 from bakeoff.tables.source import Source
-from bakeoff.tables.words import BLANKS, YES_NO, label_key, match_column, meaning
+from bakeoff.tables.words import BLANKS, YES_NO, as_text, label_key, match_column, meaning
 
 Kind = Literal["number", "flag", "category", "date"]
 UNSEEN = -1.0  # the code of a category that training did not meet
-
-_REMEDIES = {
-    "number": "Say which mark is the decimal one, '.' or ',', with data.decimal (for a batch, "
-    "scoring.decimal) or --decimal.",
-    "date": "Say whether the day comes first, true or false, with data.day_first (for a batch, "
-    "scoring.day_first) or --day-first / --month-first.",
-}
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,12 @@ class Column:
     unit: str = ""
     percent: bool = False  # typed with a percent sign, and held as a fraction
     largest: float = 0.0
+    decimals: int | None = None  # the most that a percent had
+    bare: str | None = None  # "points" or "fractions", where training had percents without the sign
+    clock: str = ""  # for a duration: "h:mm" or "m:ss"
+    yes_share: float = np.nan  # of a flag: what a third answer counts as
+    zone: str = ""  # a date's offset, "none" if it had none; with "" every clock time stands
+    middle_year: int = 2000  # a year of two digits is the nearest to it
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_codes"}
@@ -47,24 +62,46 @@ class Column:
     def code(self, cell: Any) -> float:
         """A category's position in `labels`, NaN for a gap, or UNSEEN."""
         key = label_key(cell)
-        if key in BLANKS:
-            return np.nan
-        return self._codes[key] if key in self._codes else self._codes.get(meaning(key), UNSEEN)
+        if key in self._codes:
+            return self._codes[key]
+        return np.nan if key in BLANKS else self._codes.get(meaning(key), UNSEEN)
 
     def readings(self, cells: Cells) -> Readings:
         if self.kind == "date":
-            return read_dates(cells)
+            return read_dates(cells, self.middle_year)
+        if self.clock:
+            return read_durations(cells, self.clock)
         return read_numbers(cells, yes_no=self.kind == "flag", unit=self.unit)
 
-    def on_scale(self, values: np.ndarray, signed: np.ndarray | None) -> np.ndarray:
-        """Put 83.7%, 83.7 and 0.837 on the scale that training used."""
-        if signed is not None and (self.percent or self.largest <= 2):
-            values = np.where(signed, values / 100, values)
-        if self.percent:
-            bare = ~np.isnan(values) & (values != 0) & (True if signed is None else ~signed)
-            if bare.any() and np.median(np.abs(values[bare])) > 1.5 * self.largest:
-                values = np.where(bare, values / 100, values)
-        return values
+    def finish(self, values: np.ndarray, found: Readings, told: Told) -> np.ndarray:
+        """Bring the values to training's zone or scale."""
+        if found.offsets is not None and self.zone:
+            return in_zone(self.name, values, found.offsets, self.zone, told)
+        if self.kind == "flag":
+            return np.where(found.unreadable, self.yes_share, values)
+        # Where training had no sign, 83.7% is 0.837 among fractions and 83.7 among larger numbers.
+        points = found.percent if self.percent or self.largest <= 2 else None
+        if self.percent and self.bare_scale(values, found, told) == "points":
+            return values / 100
+        return values if points is None else np.where(points, values / 100, values)
+
+    def bare_scale(self, values: np.ndarray, found: Readings, told: Told) -> str | None:
+        """What this column's numbers without a % sign are. None if it has none."""
+        bare = ~np.isnan(values) & (values != 0)
+        if found.percent is not None:
+            bare &= ~found.percent
+        if not bare.any():
+            return None
+        if told.percent:
+            return told.percent
+        proofs = bare_percents(values[bare], self.largest, None if self.bare else self.decimals)
+        proofs |= {self.bare} if self.bare else set()
+        if len(proofs) == 1:
+            return proofs.pop()
+        raise InputError(
+            f"Column '{self.name}' holds percentages, but has {values[bare][0]:g} without a % "
+            f"sign, and its cells do not settle the scale. {REMEDIES['percent']}"
+        )
 
     def show(self, value: float, digits: int = 4) -> str:
         """A typed value in the client's own words."""
@@ -72,6 +109,8 @@ class Column:
             return "missing"
         if self.labels and value % 1 == 0 and 0 <= value < len(self.labels):
             return self.labels[int(value)]
+        if self.clock:
+            return "-" * (value < 0) + str(timedelta(seconds=round(abs(value))))
         return f"{value * 100:.{digits}g}%" if self.percent else short_number(value, digits)
 
 
@@ -85,15 +124,20 @@ class Typed:
 
     values: dict[str, np.ndarray]
     unreadable: dict[str, int] = field(default_factory=dict)
-    conventions: dict[str, str | None] = field(default_factory=dict)
-    percent: dict[str, np.ndarray] = field(default_factory=dict)
-    usual_conventions: set[str] = field(default_factory=set)
+    examples: dict[str, str] = field(default_factory=dict)  # of each column's unreadable cells
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"'{name}' has {count:,} unreadable {'cell' if count == 1 else 'cells'}, such as "
+            f"'{self.examples[name]}', taken as missing."
+            for name, count in self.unreadable.items()
+        ]
 
 
 @dataclass(frozen=True)
 class Schema:
     columns: tuple[Column, ...]
-    conventions: tuple[str, ...] = ()  # those that most of the training file followed
     comma_separated: bool = False
 
     def __getitem__(self, name: str) -> Column:
@@ -107,68 +151,53 @@ class Schema:
         wanted = set(names)
         return replace(self, columns=tuple(c for c in self.columns if c.name in wanted))
 
-    def read(
-        self,
-        rows: pd.DataFrame | Mapping[str, Cells],
-        *,
-        decimal: str | None = None,
-        day_first: bool | None = None,
-    ) -> Typed:
+    def read(self, rows: pd.DataFrame | Mapping[str, Cells], told: Told | None = None) -> Typed:
         """Type these columns of `rows`. Other columns, and their order, do not matter."""
         cells = pick_columns(rows, self.names)
         readings = {c.name: c.readings(cells[c.name]) for c in self.columns if c.kind != "category"}
-        comma_separated = Source.of(rows).separator == ","
-        usual = usual_conventions(readings.values(), comma_separated and not self.comma_separated)
-        ordered = None if day_first is None else "day" if day_first else "month"
+        return self.settle(cells, readings, told or Told(), Source.of(rows).writes_points)
 
-        typed = Typed({}, usual_conventions=usual)
+    def settle(
+        self,
+        cells: Mapping[str, Cells],
+        readings: Mapping[str, Readings],
+        told: Told,
+        by_commas: bool,
+    ) -> Typed:
+        trained = {column.name: column.convention for column in self.columns}
+        typed = Typed({})
         for column in self.columns:
+            name = column.name
             if column.kind == "category":
-                typed.values[column.name] = map_cells(cells[column.name], column.code)
+                typed.values[name] = map_cells(cells[name], column.code)
                 continue
-            found = readings.pop(column.name)
-            told = ordered if column.kind == "date" else decimal
-            convention = told or self._convention(column, found, usual)
-            if convention is None and (position := found.first_in_doubt()) is not None:
-                raise InputError(
-                    f"Column '{column.name}' has '{list(cells[column.name])[position]}' in data "
-                    f"row {position + 1}, which can be read in two ways, and nothing in the "
-                    f"table settles it. {_REMEDIES['date' if column.kind == 'date' else 'number']}"
-                )
-            values = found.values[convention or next(iter(found.values))]
-            typed.values[column.name] = column.on_scale(values, found.percent)
-            typed.conventions[column.name] = convention
-            if found.percent is not None:
-                typed.percent[column.name] = found.percent
-            if count := np.count_nonzero(found.unreadable):
-                typed.unreadable[column.name] = int(count)
+            found = readings[name]
+            convention: str | None = next(iter(found.values))
+            if (doubtful := found.first_in_doubt()) is not None:
+                if told.convention(found):
+                    convention = told.convention(found)
+                elif column.convention:
+                    now_by_commas = by_commas and not self.comma_separated
+                    convention = later_convention(name, readings, trained, now_by_commas)
+                else:
+                    convention = first_convention(
+                        found, usual_conventions(readings.values(), False)
+                    )
+                if convention is None:
+                    raise InputError(
+                        f"Column '{name}' has '{_cell(cells[name], doubtful)}' in data row "
+                        f"{doubtful + 1}, which can be read in two ways, and nothing in the table "
+                        f"settles it. {REMEDIES[next(iter(found.values))]}"
+                    )
+            typed.values[name] = column.finish(found.values[str(convention)], found, told)
+            if len(unreadable := np.flatnonzero(found.unreadable & np.isnan(typed.values[name]))):
+                typed.unreadable[name] = len(unreadable)
+                typed.examples[name] = _cell(cells[name], unreadable[0])[:24]
         return typed
 
-    def _convention(self, column: Column, found: Readings, usual: set[str]) -> str | None:
-        """Training's convention stands, unless these rows show that they were saved another way."""
-        own = _majority(found.proofs)
-        common = next((common for common in usual if common in found.values), None)
-        if column.convention is None:
-            return own or common or found.customary
-        saved_otherwise = common is not None and common not in self.conventions
-        return common if saved_otherwise and own != column.convention else column.convention
 
-
-def usual_conventions(columns: Iterable[Readings], comma_separated: bool) -> set[str]:
-    """The decimal mark and date order that most of a table's telling cells have."""
-    marks: Counter[str] = Counter()
-    orders: Counter[str] = Counter()
-    for found in columns:
-        if found.proofs:
-            (marks if "." in found.values else orders).update(found.proofs)
-    mark = _majority(marks) or ("." if comma_separated else None)
-    return {common for common in (mark, _majority(orders)) if common}
-
-
-def _majority(proofs: Counter[str]) -> str | None:
-    """The convention with nine proofs in ten; a stray typo does not unsettle it."""
-    leader = max(proofs, key=proofs.__getitem__, default=None)
-    return leader if leader and proofs[leader] >= max(0.9 * proofs.total(), 1) else None
+def _cell(cells: Cells, position: int) -> str:
+    return as_text(cells.iloc[position] if isinstance(cells, pd.Series) else cells[position])
 
 
 def pick_columns(rows: pd.DataFrame | Mapping[str, Cells], names: list[str]) -> dict[str, Cells]:

@@ -1,9 +1,18 @@
-"""What is known of the file behind a table of cells."""
+"""What is asked of a file, and what is known of it once it is a table of cells."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
+
+
+@dataclass(frozen=True)
+class Request:
+    sheet: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    wanted: tuple[str, ...] = ()  # columns that tell the table's sheet and header from others
+    usual_encoding: str | None = None  # the training file's, for a batch that is not Unicode
 
 
 @dataclass(frozen=True)
@@ -13,7 +22,15 @@ class Source:
     file: str | None = None
     checksum: str | None = None
     separator: str | None = None
+    from_database: bool = False
+    encoding: str | None = None  # only where it is not Unicode
     notes: tuple[str, ...] = ()  # what reading left out or had to choose
+    remarks: tuple[str, ...] = ()  # notes that quote cells: for the terminal, never for a report
+
+    @property
+    def writes_points(self) -> bool:
+        """Whether its decimal mark is a point, unless cells prove otherwise."""
+        return self.separator == "," or self.from_database
 
     @classmethod
     def of(cls, table: object) -> Self:

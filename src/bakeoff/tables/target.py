@@ -57,7 +57,12 @@ def find_target(table: pd.DataFrame, data: Data) -> Target:
     # A stray "unknown" among yes and no is no outcome; "None" beside "Severe" is one.
     answers = counts.keys() - NO_VALUE <= {"0", "1"} and counts.keys() >= {"0", "1"}
     ignored = {meaning(label): as_text(label) for label in data.ignore}
-    for key in [*(NO_VALUE if answers else BLANKS | {"na"}), *ignored]:
+    no_outcome = NO_VALUE if answers else BLANKS | {"na"}
+    # A dash is a label beside a plus, where it is named, or where it is all that the others have.
+    named = {meaning(label) for label in data.positive}
+    if "+" in counts or len(counts.keys() - no_outcome - ignored.keys()) == 1:
+        named.add("-")
+    for key in [*(no_outcome - named), *ignored]:
         counts.pop(key, None)
     found = ", ".join(f"'{spelling[key]}' ({n:,})" for key, n in counts.most_common(8))
     found += f" and {len(counts) - 8:,} more values" if len(counts) > 8 else ""

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -22,7 +23,9 @@ NO_VALUE = BLANKS | {"na", "none", "nil", "missing", "unknown", "not available",
 YES_NO = dict.fromkeys(("1", "yes", "y", "true", "t", "ja", "oui", "si", "sí", "sim", "wahr"), 1.0)
 YES_NO |= dict.fromkeys(("0", "no", "n", "false", "f", "nein", "non", "não", "falsch"), 0.0)
 
-_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0{1,2})?")
+# Three zeros may be thousands. Databases write a decimal zero as 0E-9.
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0{1,2}|[.,]0{4,}|(?<=\b0)e-\d+)?")
+_DEFUSED = re.compile(r"'(?=\s*[=+\-@])")  # as `write` marks text that looks like a formula
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
 
 
@@ -32,6 +35,11 @@ def as_text(cell: Any) -> str:
         return cell.strip()
     if cell is None or pd.isna(cell) is True:
         return ""
+    if isinstance(cell, Decimal):
+        digits = format(cell, "f")
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace").strip()
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
     return str(cell)
@@ -47,6 +55,7 @@ def fold(text: str) -> str:
 def label_key(cell: Any) -> str:
     """What makes two labels the same: `Yes.` is `yes`, and `007` is `7.0`."""
     text = fold(as_text(cell))
+    text = text[1:] if _DEFUSED.match(text) else text
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text.removesuffix(".")
 

@@ -14,15 +14,18 @@ _SIGNED_NUMBER = r"[+-]\d+(?:\.\d+)?"
 
 def write_sheet(table: pd.DataFrame, path: Path) -> None:
     """Write Excel or CSV, as the path's suffix says."""
-    (write_excel if path.suffix.lower() == ".xlsx" else write_csv)(table, path)
+    if path.suffix.lower() == ".xlsx":
+        write_excel(table, path)
+    else:
+        write_csv(table, path, encoding="utf-8-sig")  # without the mark, Excel garbles accents
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write UTF-8 CSV. Text that a spreadsheet would run gets a leading apostrophe."""
+def write_csv(table: pd.DataFrame, path: Path, encoding: str = "utf-8") -> None:
+    """Text that a spreadsheet would run gets a leading apostrophe."""
     safe = pd.DataFrame({name: _defused(cells) for name, cells in table.items()})
     safe.columns = _defused(pd.Series(table.columns, dtype="str"))
     with replacing(path) as scratch:
-        safe.to_csv(scratch, index=False, lineterminator="\r\n")
+        safe.to_csv(scratch, index=False, encoding=encoding, lineterminator="\r\n")
 
 
 def write_excel(table: pd.DataFrame, path: Path, *, sheet: str = "actions") -> None:

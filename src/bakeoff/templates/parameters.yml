@@ -13,6 +13,9 @@ data:
   group: {{ settings.group }}
   # Name a date to test on the latest rows.
   time: {{ settings.time }}
+{%- if held != "[]" %}
+  # No model goes live until each of these is in exclude or keep: {{ held }}
+{%- endif %}
   # Columns not known at decision time.{{ " Check these strong ones: " ~ strong if strong != "[]" else "" }}
   exclude: {{ settings.exclude }}
   # Columns to use whatever the audit says.{{ " It drops these as leaks: " ~ leaks if leaks != "[]" else "" }}

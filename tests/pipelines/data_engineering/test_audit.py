@@ -63,9 +63,9 @@ LEAKS = {
 def test_a_planted_leak_goes_and_nothing_else(kind):
     table, y, rng = planted()
     leak = LEAKS[kind](y, rng)
-    assert decisions(table.assign(**leak)) == {"application_id": "identifier"} | dict.fromkeys(
-        leak, "leak"
-    )
+    # The sum lent is alike in both outcomes, and the sum repaid is not. Other pairs cannot be told.
+    guilty = dict.fromkeys(leak.keys() - {"lent"}, "leak")
+    assert decisions(table.assign(**leak)) == {"application_id": "identifier"} | guilty
     assert decisions(table.assign(**leak), keep=list(leak)) == {"application_id": "identifier"}
 
 

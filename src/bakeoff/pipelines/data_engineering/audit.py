@@ -1,14 +1,19 @@
 """The audit: a decision and a reason for every column, and warnings about the table as a whole."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from bakeoff.core.errors import InputError
 from bakeoff.core.rows import Rows
-from bakeoff.features.feature import plan_features
-from bakeoff.pipelines.data_engineering.leaks import Probe, find_leaks, sample_rows
-from bakeoff.pipelines.data_engineering.roles import Roles, Ruling
+from bakeoff.features.feature import Feature, plan_features
+from bakeoff.pipelines.data_engineering.identifiers import Ruling
+from bakeoff.pipelines.data_engineering.leaks import without
+from bakeoff.pipelines.data_engineering.probes import Probe, sample_rows
+from bakeoff.pipelines.data_engineering.roles import Roles
+from bakeoff.pipelines.data_engineering.verdicts import judge
 from bakeoff.tables.schema import Schema
 
 AUDIT_ROWS = 20_000
@@ -17,35 +22,45 @@ SMALL_EVENTS = 100
 
 
 def audit_columns(
-    schema: Schema, values: dict[str, np.ndarray], rows: Rows, roles: Roles
+    schema: Schema, values: dict[str, np.ndarray], rows: Rows, roles: Roles, day: float
 ) -> pd.DataFrame:
     """A row per column, from development rows.
 
-    Columns: `column`, `type`, `decision`, `reason`, `auc_alone`, `strong`, `missing` (a share).
+    Columns: `column`, `type`, `decision`, `reason`, `auc_alone`, `strong`, `missing` (a share), and
+    for a column that the user is asked about, a quick model's `auc_with` and `auc_without` it.
     """
-    candidates = [column for column in schema.columns if column.name not in roles.out]
-    sampled = sample_rows(rows.y, AUDIT_ROWS)
-    sample = {column.name: values[column.name][sampled] for column in candidates}
-    audited = rows.take(sampled)
-    probes = [
-        Probe(feature, feature.values(sample), audited)
-        for feature in plan_features(candidates, values)
+    # An excluded column can still expose its relatives, and an amount reaches every decision.
+    excluded = {name for name, ruling in roles.out.items() if ruling.decision == "excluded"}
+    audited = [
+        column
+        for column in schema.columns
+        if column.name not in roles.out
+        or column.name in roles.amounts.values()
+        or (column.name in excluded and len(column.labels) < len(rows) / 10)
     ]
-    leaks = find_leaks(probes, roles.kept)
+    sampled = sample_rows(rows.y, AUDIT_ROWS)
+    sample = {column.name: values[column.name][sampled] for column in audited}
+    on_rows = replace(rows.take(sampled), times=None)
+    probes = [
+        Probe(f, f.values(sample), on_rows)
+        for f in plan_features(audited, values, day, rows.groups)
+    ]
+    verdicts = judge(probes, roles.kept, {*roles.kept, *filter(None, [roles.time])}, excluded)
+    _check_amounts(roles, verdicts.rulings)
+    rulings = verdicts.rulings | roles.out
+
     records = []
     for column in schema.columns:
         own = [probe for probe in probes if column.name in probe.feature.columns]
-        if column.name not in leaks:
-            own = [probe for probe in own if not leaks.keys() & set(probe.feature.columns)]
+        own = own if column.name in rulings else without(own, rulings)
         auc = max((probe.auc for probe in own), default=np.nan)
-        if column.name in roles.out:
-            ruling = roles.out[column.name]
-        elif column.name in leaks:
-            ruling = Ruling("leak", leaks[column.name])
+        if column.name in rulings:
+            ruling = rulings[column.name]
         elif not own:
             ruling = Ruling("constant", "It gives nothing that varies among the development rows.")
         else:
             ruling = Ruling("used", _use(own, auc, column.name in roles.kept))
+        with_it, without_it = verdicts.figures.get(column.name, (np.nan, np.nan))
         records.append(
             {
                 "column": column.name,
@@ -54,23 +69,41 @@ def audit_columns(
                 "auc_alone": auc,
                 "strong": ruling.decision == "used" and auc >= STRONG,
                 "missing": np.isnan(values[column.name]).mean(),
+                "auc_with": with_it,
+                "auc_without": without_it,
             }
         )
     return pd.DataFrame(records)
 
 
+def _check_amounts(roles: Roles, rulings: dict[str, Ruling]) -> None:
+    for amount, name in roles.amounts.items():
+        if name in rulings:
+            raise InputError(
+                f"economics.{amount} is the column '{name}', which seems to be known only after "
+                f"the outcome. {rulings[name].reason} A policy priced by it would see the future. "
+                "Use an amount that is known at decision time or, if this one is, list it in "
+                "data.keep."
+            )
+
+
 def _use(probes: Sequence[Probe], auc: float, kept: bool) -> str:
     feature = probes[0].feature
     if feature.part:
-        parts = dict.fromkeys(
-            p.feature.part if p.feature.is_calendar else "gaps to other dates" for p in probes
-        )
+        parts = dict.fromkeys(_part(probe.feature) for probe in probes)
         how = f"Gives {', '.join(map(str, parts))}."
     else:
         how = f"{len(feature.labels):,} categories." if feature.labels else "Used as it is."
     if kept:
         return f"Listed in data.keep. {how}"
     return f"Strong alone (AUC {auc:.2f}): is it known at decision time?" if auc >= STRONG else how
+
+
+def _part(feature: Feature) -> str | None:
+    if feature.part == "age":
+        month = np.datetime64(int(feature.day), "s").astype("datetime64[M]")
+        return f"an age in {month} (history.as_of sets when the rows were decided)"
+    return feature.part if feature.is_calendar else "gaps to other dates"
 
 
 def sample_warnings(y: np.ndarray, test_rows: int) -> list[str]:

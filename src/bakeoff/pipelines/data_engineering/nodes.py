@@ -9,12 +9,16 @@ import pandas as pd
 from bakeoff.core.digests import digest, hash_rows
 from bakeoff.core.errors import InputError, listed
 from bakeoff.core.rows import Rows
-from bakeoff.features.feature import plan_features
+from bakeoff.features.feature import decision_day, plan_features
 from bakeoff.features.layout import Layout, hash_keys
-from bakeoff.parameters import Data, Economics, Report, Split
+from bakeoff.parameters import Data, Economics, History, Report, Split
 from bakeoff.pipelines.data_engineering.audit import audit_columns, sample_warnings
-from bakeoff.pipelines.data_engineering.roles import ROW_COUNTER, Roles, assign_roles
-from bakeoff.pipelines.data_engineering.sealing import seal
+from bakeoff.pipelines.data_engineering.grouping import Grouping, group_rows
+from bakeoff.pipelines.data_engineering.identifiers import ROW_COUNTER
+from bakeoff.pipelines.data_engineering.profiles import ColumnProfile
+from bakeoff.pipelines.data_engineering.roles import Roles, told_roles, with_found_roles
+from bakeoff.pipelines.data_engineering.sealing import outcomes_to_look_at, seal
+from bakeoff.pipelines.data_engineering.trend import find_trend
 from bakeoff.pipelines.handoffs import Counts, Development, Findings, SealedRows
 from bakeoff.policy.policy import Policy
 from bakeoff.shipped.ledger import RowSet
@@ -26,6 +30,7 @@ from bakeoff.tables.target import Target, find_target
 from bakeoff.tables.words import find_column
 
 logger = logging.getLogger(__name__)
+NO_HISTORY = History()
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,9 @@ class TypedTable:
     y: np.ndarray
     without_outcome: int
     notes: list[str]
+    remarks: list[str]  # notes that quote cells: for the terminal, never for a report
+    day: float  # when the rows were decided
+    encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -55,16 +63,19 @@ class Unaudited:
     coarse: bool
     sealed_rows: int
     data_checksum: str
+    day: float
+    encoding: str | None
 
 
-def type_columns(raw: pd.DataFrame, data: Data) -> TypedTable:
+def type_columns(raw: pd.DataFrame, data: Data, history: History = NO_HISTORY) -> TypedTable:
     """Find the outcome, leave out rows that lack it, and give every other column a type."""
     table = tidy(raw)
     target = find_target(table, data)
     outcome = target.read(table[target.name])
     positions = np.flatnonzero(~np.isnan(outcome))
     cells = table.drop(columns=target.name)
-    notes = list(Source.of(table).notes)
+    source = Source.of(table)
+    notes = list(source.notes)
     if left_out := len(table) - len(positions):
         cells = cells.iloc[positions]
         notes.append(f"{left_out:,} rows have no outcome, or one in data.ignore, and are left out.")
@@ -74,11 +85,22 @@ def type_columns(raw: pd.DataFrame, data: Data) -> TypedTable:
         )
     schema, typed = infer_schema(cells, data)
     notes += [
-        f"'{name}' has {count:,} unreadable {'cell' if count == 1 else 'cells'}, taken as missing."
-        for name, count in typed.unreadable.items()
+        f"{note} Correct them, or set the column's type in data.types." for note in typed.notes
     ]
     y = outcome[positions].astype(np.int64)
-    return TypedTable(cells, positions, schema, typed.values, target, y, left_out, notes)
+    return TypedTable(
+        cells,
+        positions,
+        schema,
+        typed.values,
+        target,
+        y,
+        left_out,
+        notes,
+        list(source.remarks),
+        decision_day(history.as_of),
+        source.encoding,
+    )
 
 
 def seal_test_rows(
@@ -86,10 +108,12 @@ def seal_test_rows(
 ) -> tuple[Unaudited, SealedRows, Findings]:
     """Set the test rows aside. From here on, only `open_test_rows` sees them."""
     schema, values = table.schema, table.values
-    roles = assign_roles(schema, values, table.target.name, data, split)
+    roles = told_roles(schema, table.target.name, data, split, economics)
     _check_amounts(table, economics)
     segments = [find_column(name, schema.names, "report.segments") for name in report.segments]
-    holdout = seal(table.cells, values, table.y, roles, split)
+    seen = outcomes_to_look_at(table.cells, values, table.y, roles, split)
+    roles, grouping = _find_structure(table, roles, seen, data)
+    holdout = seal(table.cells, values, Rows(table.y, grouping.groups), roles, split)
     train, test = holdout.fold
 
     development = Unaudited(
@@ -98,7 +122,9 @@ def seal_test_rows(
         rows=holdout.rows.take(train),
         roles=roles,
         keys=table.cells[list({roles.id, roles.group} - {None})].iloc[train],
-        coarse=holdout.coarse,
+        coarse=grouping.coarse,
+        day=table.day,
+        encoding=table.encoding,
         sealed_rows=len(test),
         data_checksum=digest(hash_rows([values[name] for name in sorted(values)]), table.y),
     )
@@ -112,31 +138,34 @@ def seal_test_rows(
         roles.protected,
         tuple(segments),
     )
-    warnings = (*sample_warnings(table.y[train], len(test)), *holdout.warnings)
+    warnings = (*sample_warnings(table.y[train], len(test)), *grouping.warnings, *holdout.warnings)
     findings = Findings(
         test_rows=identity,
         target=table.target,
         rows=Counts(len(train), len(test)),
         without_outcome=table.without_outcome,
         events=Counts(int(table.y[train].sum()), int(table.y[test].sum())),
-        duplicates=holdout.duplicates,
+        duplicates=grouping.duplicates,
         split=holdout.kind,
         group=roles.group,
+        known_key=roles.known_key,
         time=roles.time,
-        notes=(*table.notes, *holdout.notes, *warnings),
+        notes=(*table.notes, *grouping.notes, *holdout.notes, *warnings),
         warnings=warnings,
     )
     logger.info(
         "Rows: %s for development, %s sealed for the test", f"{len(train):,}", f"{len(test):,}"
     )
-    for note in findings.notes:
+    for note in (*table.remarks, *findings.notes):
         logger.info("Note: %s", note)
     return development, test_rows, findings
 
 
 def audit_table(unaudited: Unaudited) -> pd.DataFrame:
     """Decide on every column, with the outcomes of development rows only."""
-    audit = audit_columns(unaudited.schema, unaudited.values, unaudited.rows, unaudited.roles)
+    audit = audit_columns(
+        unaudited.schema, unaudited.values, unaudited.rows, unaudited.roles, unaudited.day
+    )
     dropped = audit[audit["decision"] != "used"]
     if len(dropped) == len(audit):
         reasons = ", ".join(
@@ -158,7 +187,7 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
     amounts = [find_column(name, unaudited.values, key) for key, name in economics.columns.items()]
     layout = Layout(
         unaudited.schema.only([*used.names, *amounts]),
-        tuple(plan_features(used.columns, unaudited.values)),
+        tuple(plan_features(used.columns, unaudited.values, unaudited.day, unaudited.rows.groups)),
         unaudited.target,
         unaudited.roles.id,
         unaudited.roles.group,
@@ -169,7 +198,7 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
         "ids" if unaudited.coarse and layout.id else "rows",
         *(["groups"] if layout.group else []),
     ]
-    return Development(
+    development = Development(
         layout=layout,
         X=layout.matrix(unaudited.values),
         rows=unaudited.rows,
@@ -180,7 +209,32 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
         fingerprints=layout.fingerprints(kinds, unaudited.keys, unaudited.values),
         sealed_rows=unaudited.sealed_rows,
         data_checksum=unaudited.data_checksum,
+        encoding=unaudited.encoding,
+        held=tuple(audit.loc[audit["decision"] == "held", "column"]),
     )
+    if unaudited.roles.time:
+        return development
+    innocent = audit.loc[
+        (audit["type"] == "date") & audit["decision"].isin(["used", "constant"]), "column"
+    ]
+    return replace(
+        development, trend=find_trend(development, {n: unaudited.values[n] for n in innocent})
+    )
+
+
+def _find_structure(
+    table: TypedTable, told: Roles, seen: np.ndarray, data: Data
+) -> tuple[Roles, Grouping]:
+    profiles = {c.name: ColumnProfile(c, table.values[c.name], seen) for c in table.schema.columns}
+    roles = with_found_roles(told, profiles, table.cells, data)
+    features = [profile for name, profile in profiles.items() if name not in roles.out]
+    if not features:
+        raise InputError(
+            f"No column is left to learn from: {listed(roles.out)} cannot be features. Add "
+            "columns, or name some in data.keep."
+        )
+    key = profiles[roles.group] if roles.group else None
+    return roles, group_rows(features, key, seek_copies=data.group is not False)
 
 
 def _content_hashes(table: TypedTable, roles: Roles, positions: np.ndarray) -> np.ndarray:

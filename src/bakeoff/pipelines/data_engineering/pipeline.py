@@ -7,7 +7,7 @@ def create_pipeline() -> Pipeline:
     steps = [
         Node(
             nodes.type_columns,
-            inputs={"raw": "raw_table", "data": "params:data"},
+            inputs={"raw": "raw_table", "data": "params:data", "history": "params:history"},
             outputs="typed_table",
             name="type_columns",
         ),

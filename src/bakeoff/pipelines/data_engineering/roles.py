@@ -1,44 +1,19 @@
-"""Which columns cannot be features, by the settings, names and values. No outcome is seen."""
+"""Which columns cannot be features: by the settings, and then by their values."""
 
-import re
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from bakeoff.core.errors import InputError
 from bakeoff.features.feature import is_constant
-from bakeoff.parameters import Data, Split
-from bakeoff.tables.schema import Column, Schema
-from bakeoff.tables.words import find_column, name_key, name_words
-
-_ENTITY = (
-    "patient|customer|cust|client|account|acct|user|member|employee|person|subject|household"
-    "|subscriber|borrower|applicant|student|policy|loan|contract|card|visitor|player|case"
-)
-_ENTITY_KEY = re.compile(
-    rf"(?:{_ENTITY})(?:u?id|no|nr|nbr|num|number|key|code|ref|#)$|^(?:mrn|ssn|iban|msisdn)$"
-)
-_KEY_WORD = re.compile(
-    r"\b(?:u?u?id|guid|no|nr|nbr|num|number|key|ref|index|phone)$|^id\b|^unnamed"
-)
-_PERSONAL = re.compile(
-    rf"^(?:{_ENTITY}|first|last|full|family|given|middle|sur|fore|nick|vor|nach)?name$"
-    r"|e?mail(?:address)?$|phone(?:no|number)?$"
-)
-_KEY_SHAPE = re.compile(r"[a-z]{1,8}[-_ ]?\d{4,}|[0-9a-f-]{16,}", re.IGNORECASE)
-MANY = 20  # with fewer values a column is a category, whatever it is called
-
-
-class Ruling(NamedTuple):
-    """`decision` is `used`, or a word or two on why not; `reason` is a full sentence."""
-
-    decision: str
-    reason: str
-
-
-ROW_COUNTER = Ruling("identifier", "A row counter.")
+from bakeoff.parameters import Data, Economics, Split
+from bakeoff.pipelines.data_engineering.entities import find_keys
+from bakeoff.pipelines.data_engineering.identifiers import Ruling, identifies
+from bakeoff.pipelines.data_engineering.profiles import ColumnProfile
+from bakeoff.tables.ids import are_rounded, check_ids
+from bakeoff.tables.schema import Schema
+from bakeoff.tables.words import find_column
 
 
 @dataclass(frozen=True)
@@ -51,10 +26,12 @@ class Roles:
     incumbent: str | None
     protected: tuple[str, ...]
     test_column: str | None
+    amounts: dict[str, str]  # the column of each amount that has one
+    known_key: str | None = None  # a key that repeats, though the rows are not grouped by it
 
 
-def assign_roles(
-    schema: Schema, values: dict[str, np.ndarray], target: str, data: Data, split: Split
+def told_roles(
+    schema: Schema, target: str, data: Data, split: Split, economics: Economics
 ) -> Roles:
     def find(name: str, setting: str) -> str:
         column = find_column(name, [*schema.names, target], setting)
@@ -100,80 +77,55 @@ def assign_roles(
             f"({told[clash[0]].decision}). Remove it from one of them."
         )
 
-    out, keys = {}, {}
-    for column in schema.columns:
-        filled = values[column.name][~np.isnan(values[column.name])]
-        unique = len(pd.unique(filled))
-        if (
-            column.name not in kept
-            and unique < len(filled)
-            and _is_key(column, unique, len(filled), id_)
-        ):
-            keys[column.name] = unique
-        if is_constant(values[column.name]):
-            what = "The same in every row." if len(filled) else "Empty in every row."
-            out[column.name] = Ruling("constant", what)
-        elif column.name not in kept and (
-            found := _unusable(column, filled, unique, column.name in keys)
-        ):
-            out[column.name] = found
-    if data.group is None and keys:
-        # The coarsest key that names a person or an account holds the finer ones together.
-        group = min(keys, key=lambda name: (not _ENTITY_KEY.search(name_key(name)), keys[name]))
+    amounts = {key: find(name, f"economics.{key}") for key, name in economics.columns.items()}
+    return Roles(told, kept, id_, group, time, incumbent, protected, test_column, amounts)
+
+
+def with_found_roles(
+    told: Roles, profiles: Mapping[str, ColumnProfile], cells: pd.DataFrame, data: Data
+) -> Roles:
+    """Add the constants, the group, and the columns that identify."""
+    out = {}
+    for name, column in profiles.items():
+        if is_constant(column.values):
+            what = "The same in every row." if column.distinct else "Empty in every row."
+            out[name] = Ruling("constant", what)
+    varied = [column for name, column in profiles.items() if name not in out]
+    _check_for_rounded_ids(told, varied, cells)
+
+    # An excluded key still says which rows belong together.
+    candidates = [c for c in varied if c.name not in (told.time, told.incumbent, *told.protected)]
+    keys = find_keys(candidates, varied)
+    if told.id and profiles[told.id].distinct < profiles[told.id].counts.sum():
+        keys.append(profiles[told.id])
+    unkept = [key for key in keys if key.name not in told.kept]
+    for key in unkept:
+        out[key.name] = Ruling("identifier", f"A key, with {key.distinct:,} values.")
+    group = told.group
+    if data.group is None and unkept:
+        group = unkept[0].name
         out[group] = Ruling(
             "group",
-            f"A key that repeats ({keys[group]:,} values): rows that share it stay on one side "
-            "of every split.",
+            f"A key that repeats ({unkept[0].distinct:,} values): rows that share it stay on one "
+            "side of every split.",
         )
-    return Roles(out | told, kept, id_, group, time, incumbent, protected, test_column)
+    person = profiles[group] if group else next(iter(keys), None)
+    for column in varied:
+        is_open = column.name not in out and column.name not in told.out.keys() | told.kept
+        if is_open and (ruling := identifies(column, person)):
+            out[column.name] = ruling
+    known_key = person.name if person and not group else None
+    return replace(told, out=out | told.out, group=group, known_key=known_key)
 
 
-def _is_key(column: Column, unique: int, filled: int, id_: str | None) -> bool:
-    """Whether a column stands for the person, account or thing that a row is about."""
-    if column.name == id_:
-        return True
-    if column.kind == "date" or unique < MANY or _PERSONAL.search(name_key(column.name)):
-        return False
-    if _ENTITY_KEY.search(name_key(column.name)):
-        return True
-    if re.fullmatch(_ENTITY, name_key(column.name)):
-        return column.kind == "category" or unique > filled / 50
-    words = name_words(column.name)
-    sample = column.labels[:: len(column.labels) // 200 + 1]
-    shaped = bool(sample) and all(map(_KEY_SHAPE.fullmatch, sample)) and not words.endswith("code")
-    # A store or product id with many rows to each value is a category worth learning from.
-    return words == "id" or (unique > filled / 10 and (shaped or words.endswith((" id", "uuid"))))
-
-
-def _unusable(column: Column, filled: np.ndarray, unique: int, is_key: bool) -> Ruling | None:
-    if is_key:
-        return Ruling("identifier", f"A key, with {unique:,} values.")
-    if column.kind == "number" and unique > MANY and (filled % 1 == 0).all():
-        return _identifying_number(column, filled, unique)
-    if column.kind != "category" or unique <= min(MANY, len(filled) - 1):
-        return None
-    sample = column.labels[:: len(column.labels) // 200 + 1]
-    words = np.mean([len(label.split()) for label in sample])
-    mostly_unique = unique > len(filled) / 2
-    if _PERSONAL.search(name_key(column.name)):
-        return Ruling("identifier", f"Names or contact details, with {unique:,} values.")
-    if (words >= 4 and mostly_unique) or (words >= 6 and unique > 50):
-        return Ruling("free text", "Free text is not modelled.")
-    if mostly_unique and unique > MANY / 2:
-        return Ruling("identifier", f"Nearly unique: {unique:,} values in {len(filled):,} rows.")
-    return None
-
-
-def _identifying_number(column: Column, filled: np.ndarray, unique: int) -> Ruling | None:
-    if unique < 0.95 * len(filled):
-        return None
-    steps = np.diff(filled)
-    in_order = (steps > 0).all() or (steps < 0).all()
-    span = filled.max() - filled.min() + 1
-    if unique == len(filled) and span <= (3 if in_order else 1.5) * unique:
-        return ROW_COUNTER
-    named = _KEY_WORD.search(name_words(column.name)) or _ENTITY_KEY.search(name_key(column.name))
-    digits = {len(str(int(end))) for end in (filled.min(), filled.max())}
-    if named or (unique == len(filled) and len(digits) == 1 and digits.pop() >= 8):
-        return Ruling("identifier", "A number that names a row rather than measures it.")
-    return None
+def _check_for_rounded_ids(told: Roles, columns: list[ColumnProfile], cells: pd.DataFrame) -> None:
+    for column in columns:
+        if column.name in (told.id, told.group):
+            check_ids(column.name, cells[column.name])
+        elif column.name not in told.out.keys() | told.kept:
+            # Amounts of that size differ in size; the ids of one system do not.
+            numbers = column.whole_numbers
+            like_ids = column.named_as_key or (len(numbers) and 1e11 < numbers[-1] < 2 * numbers[0])
+            repeats = column.distinct < column.counts.sum()
+            if like_ids and repeats and are_rounded(cells[column.name]):
+                check_ids(column.name, cells[column.name], ", or list it in data.exclude")

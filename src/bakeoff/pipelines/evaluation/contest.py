@@ -16,7 +16,10 @@ Estimates = dict[tuple[str, str], Estimate]
 
 
 def line_up(
-    risks: Mapping[str, np.ndarray], decision: Decision, amounts: Amounts | None
+    risks: Mapping[str, np.ndarray],
+    decision: Decision,
+    amounts: Amounts | None,
+    lots: np.ndarray | None = None,
 ) -> dict[str, Contestant]:
     """Each model with its decisions at 0.5 and under its policy."""
     if amounts is None:
@@ -25,7 +28,7 @@ def line_up(
     for name, risk in risks.items():
         rules = {"": decision.policies[name], HALF: replace(decision.policies[name], threshold=0.5)}
         decisions = {
-            key: rule.act(risk, amounts, decision.batch_size) for key, rule in rules.items()
+            key: rule.act(risk, amounts, decision.batch_size, lots) for key, rule in rules.items()
         }
         contestants[name] = Contestant(risk, decisions)
     for name, act in (("everybody", True), ("nobody", False)):

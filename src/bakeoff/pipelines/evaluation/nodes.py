@@ -51,7 +51,7 @@ def open_test_rows(
         risks["incumbent"] = decision.incumbent.risk(present)
     policy = decision.policies.get(champion)
     amounts = policy.amounts(typed) if policy else None
-    contestants = contest.line_up(risks, decision, amounts)
+    contestants = contest.line_up(risks, decision, amounts, layout.lots(test.cells, X))
     stakes = amounts.stakes(y) if amounts else None
     draws = measure(contestants, y, stakes, test.rows.groups, split.seed)
     estimates = {key: draw.estimate() for key, draw in draws.items()}

@@ -12,6 +12,7 @@ from bakeoff.stats.intervals import wilson
 
 GRID_POINTS = 33
 BANDS = 12
+NAMED_ROWS = 10  # a rarer category could stand for one person
 BACKGROUND_ROWS = 80
 POOL_ROWS = 4000  # the background rows are picked from this many
 
@@ -60,6 +61,8 @@ def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> tuple[np.ndar
     if is_category or len(seen) <= BANDS:
         # Of many categories, those whose event rate stands out most clearly.
         telling = np.bincount(level, y[filled] - y.mean()) ** 2 / counts
+        if len(seen) > BANDS and counts.max() >= NAMED_ROWS:
+            seen, telling = seen[counts >= NAMED_ROWS], telling[counts >= NAMED_ROWS]
         grid = np.sort(seen[np.argsort(-telling, kind="stable")[:BANDS]])
         members = [values == value for value in grid]
     else:

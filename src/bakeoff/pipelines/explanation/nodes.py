@@ -66,4 +66,9 @@ def explain_finalists(
             if len(table):
                 parts[title].append(table)
     own = {title: pd.concat(tables, ignore_index=True) for title, tables in parts.items()}
-    return on_test_rows | {"partial_dependence": dependence} | own
+    tables = {"partial_dependence": dependence} | own
+    offsets = {feature.name: feature.offset for feature in features}
+    for table in tables.values():
+        if {"feature", "value"} <= set(table):
+            table["value"] = table["value"].astype(float) + table["feature"].map(offsets).fillna(0)
+    return on_test_rows | tables

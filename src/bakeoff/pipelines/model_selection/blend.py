@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bakeoff.core.rows import Rows
 from bakeoff.engine.fits import FoldResult
 from bakeoff.models.catalogue import Candidate
 from bakeoff.pipelines.handoffs import FoldPlan
@@ -22,6 +23,8 @@ def blend_members(candidates: Sequence[Candidate]) -> list[Candidate]:
 def fit_blend(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
     """The intercept, and a weight for each column of `scores`."""
     weights = np.full(scores.shape[1], 1 / scores.shape[1])
+    if not len(y):
+        return 0.0, weights
     kept = np.ones(len(weights), dtype=bool)
     while True:
         prior = np.full(kept.sum(), 1 / kept.sum())
@@ -33,17 +36,18 @@ def fit_blend(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
         weights[light] = 0
 
 
-def cross_fitted_blend(scores: np.ndarray, y: np.ndarray, fold: np.ndarray) -> np.ndarray:
-    """Each fold's rows, blended with weights learnt on the other folds."""
-    blended = np.empty(len(y))
-    for held in (fold == k for k in np.unique(fold)):
-        intercept, weights = fit_blend(scores[~held], y[~held])
+def cross_fitted_blend(scores: np.ndarray, rows: Rows, fold: np.ndarray) -> np.ndarray:
+    """Each fold's rows, blended with weights learnt on the other folds, or the earlier ones."""
+    blended = np.empty(len(rows))
+    for k in np.unique(fold):
+        held, teaching = fold == k, rows.may_teach(fold, k)
+        intercept, weights = fit_blend(scores[teaching], rows.y[teaching])
         blended[held] = intercept + scores[held] @ weights
     return blended
 
 
 def blend_folds(
-    members: dict[str, list[FoldResult]], plan: FoldPlan, y: np.ndarray
+    members: dict[str, list[FoldResult]], plan: FoldPlan, development: Rows
 ) -> tuple[list[FoldResult], list[str]]:
     """The blend's result on each outer fold, and its weights there in words."""
     outer = [
@@ -58,10 +62,12 @@ def blend_folds(
             rows = np.concatenate([fold.test for fold in plan.inner[k]])
         else:
             size = len(plan.first_repeat)
-            others = [j for j in range(k - k % size, k - k % size + size) if j != k]
-            scores = np.vstack([outer[j] for j in others])
-            rows = np.concatenate([plan.outer[j].test for j in others])
-        intercept, weights = fit_blend(scores, y[rows])
+            repeat = range(k - k % size, k - k % size + size)
+            fold = np.concatenate([np.full(len(outer[j]), j) for j in repeat])
+            teaching = development.may_teach(fold, k)
+            scores = np.vstack([outer[j] for j in repeat])[teaching]
+            rows = np.concatenate([plan.outer[j].test for j in repeat])[teaching]
+        intercept, weights = fit_blend(scores, development.y[rows])
         used = [part for part, weight in zip(parts, weights, strict=True) if weight]
         results.append(
             FoldResult(

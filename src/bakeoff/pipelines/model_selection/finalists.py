@@ -35,14 +35,14 @@ def finalise(
         if len(members) > 1:
             columns = np.column_stack([scores[member] for member in members])
             intercept, weights = fit_blend(columns, held_out.y)
-            raw = cross_fitted_blend(columns, held_out.y, fold)
+            raw = cross_fitted_blend(columns, held_out, fold)
         used = {
             member: float(w)
             for member, w in zip(members, weights, strict=True)
             if w or not weights.any()
         }
         calibration, risk, losses = choose_calibration(
-            raw, held_out.y, fold, held_out.groups, "none" if name == "baseline" else method
+            raw, held_out, fold, "none" if name == "baseline" else method
         )
         encoder = refits[members[0]].encoder
         fitted = [

@@ -16,10 +16,12 @@ from bakeoff.pipelines.model_selection.finalists import finalise
 from bakeoff.pipelines.model_selection.own_inputs import with_named_input
 from bakeoff.pipelines.model_selection.rubric import mark_finalists
 from bakeoff.pipelines.model_selection.trials import Entry, run_candidates
-from bakeoff.stats.comparison import beyond_luck
+from bakeoff.stats.comparison import beyond_luck, ranking_evidence
 
 logger = logging.getLogger(__name__)
 FINALISTS = 4
+# Standard errors over groups by which a model has to beat chance, if the folds agree and if not.
+WITH_FOLDS, WITHOUT_FOLDS = 2.0, 3.0
 
 
 def plan_folds(development: Development, selection: Selection, split: Split) -> FoldPlan:
@@ -93,10 +95,19 @@ def choose_champion(
 
     rows = plan.held_out
 
+    held_out = development.rows.take(rows)
+
     def beats_baseline(name: str) -> bool:
         auc = fold_scores.loc[fold_scores["candidate"] == name, "roc_auc"].mean()
         _, comparisons = leaderboard.judge(scores, ["baseline", name], plan.test_to_train)
-        return comparisons["baseline"].high < 0 and beyond_luck(auc, development.y[rows])
+        folds = entries[name].folds[: len(plan.first_repeat)]
+        by_rows = ranking_evidence(held_out.y, [fold.scores for fold in folds], held_out.groups)
+        # Folds of a few unlike groups differ so much that they can hide what the rows show.
+        by_folds = comparisons["baseline"].high < 0
+        if held_out.groups is None:
+            return by_folds and beyond_luck(auc, held_out.y)
+        leads = scores[name].mean() > scores["baseline"].mean() and beyond_luck(auc, held_out.y)
+        return leads and by_rows >= (WITH_FOLDS if by_folds else WITHOUT_FOLDS)
 
     if not beats_baseline(allowed[0]):
         champion, reason = "baseline", "no model"

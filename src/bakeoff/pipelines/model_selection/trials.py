@@ -82,7 +82,7 @@ def run_candidates(
         if len(members) > 1:
             parts = {member.name: entries[member.name].folds for member in members}
             entries[BLEND] = Entry(
-                None, *blend_folds(parts, plan, engine.problem.rows.y), members=tuple(parts)
+                None, *blend_folds(parts, plan, engine.problem.rows), members=tuple(parts)
             )
     return entries
 

@@ -15,6 +15,7 @@ import yaml
 from bakeoff.core.digests import digest
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import as_json, plain
+from bakeoff.core.rows import evenly_spaced
 from bakeoff.engine.fits import Problem, refit
 from bakeoff.engine.runner import Engine, Job
 from bakeoff.models.fitted import Fitted
@@ -35,6 +36,9 @@ from bakeoff.shipped.profile import Profile, profile
 from bakeoff.shipped.provenance import CrossValidated, Provenance, installed_libraries
 from bakeoff.shipped.store import MODEL, TRAINED_ON, TRUST, Store
 
+LEADING_ROWS = 100  # on which the leading features are found
+LEADING_SHARE = 0.1  # of the foremost one's weight
+
 
 @dataclass(frozen=True)
 class FinalFit:
@@ -50,6 +54,7 @@ class Assembled:
     contents: Contents
     expected: Expected
     files: dict[str, bytes]  # that go with the model in its version's folder
+    is_held: bool  # the audit has questions, so the client's models stay as they are
 
 
 def choose_final_fit(
@@ -114,9 +119,10 @@ def assemble_model(
             *shortlist.leaderboard.loc[shortlist.champion, list(CrossValidated._fields)]
         ),
         test=results.of(shortlist.champion),
+        encoding=development.encoding,
         fingerprint=digest(winner.fingerprint, policy, layout, checksum, final.on_all_rows),
     )
-    profiles = tuple(map(profile, development.X.T, layout.levels))
+    profiles = _profiles(development, final.fitted)
     hashes = io.BytesIO()
     np.savez(hashes, allow_pickle=False, **final.trained_on)
     files = {
@@ -125,7 +131,7 @@ def assemble_model(
         LOOK: as_json(results.look),
     }
     contents = Contents(layout, final.fitted, policy, profiles, final.score_profile, provenance)
-    return Assembled(contents, final.expected, files)
+    return Assembled(contents, final.expected, files, bool(development.held))
 
 
 def plan_release(
@@ -138,6 +144,8 @@ def plan_release(
     """Give the model its version. With no folder of `models`, it is the first."""
     contents, store = assembled.contents, Store(models) if models else None
     about = contents.provenance
+    if assembled.is_held:
+        return Release(about, store.live() if store else None, {})
     if about.champion == "baseline":
         return Release(about, store.live_after(None) if store else None, {})
 
@@ -153,3 +161,12 @@ def plan_release(
     if store and live and live != about.version:
         against_live = challenge_live(store, live, shipping.trust, opened, decision, about.champion)
     return Release(about, live, files, tuple(trust), against_live)
+
+
+def _profiles(development: Development, fitted: Fitted) -> tuple[Profile, ...]:
+    X = development.X
+    weight = fitted.contributions(X[evenly_spaced(len(X), at_most=LEADING_ROWS)]).std(axis=0)
+    return tuple(
+        replace(profile(values, levels), is_leading=bool(own > LEADING_SHARE * weight.max()))
+        for values, levels, own in zip(X.T, development.layout.levels, weight, strict=True)
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bakeoff.core.pages import percent
 from bakeoff.pipelines.reporting.summary import ModelFacts
-from bakeoff.pipelines.reporting.vocabulary import Vocabulary, capital, joined
+from bakeoff.pipelines.reporting.vocabulary import Vocabulary, capital, joined, names
 from bakeoff.stats.metrics import metric_title
 
 MOST_ROWS = 0.6
@@ -14,7 +14,9 @@ BARELY = 0.05  # of the profit
 def decision(say: Vocabulary) -> Iterator[str]:
     """The first two sentences hold the decision; any more say plainly what weakens it."""
     s = say.summary
-    if not s.shipped:
+    if s.held:
+        yield from _held(say)
+    elif not s.has_model:
         yield from _no_model(say)
     elif s.policy is None:
         yield from _ranking_only(say)
@@ -25,6 +27,25 @@ def decision(say: Vocabulary) -> Iterator[str]:
         yield from _priced(say)
     if s.shipped and s.test["roc_auc"].low <= 0.5:
         yield "The test cannot confirm that it ranks better than chance, so treat it as a trial."
+
+
+def _held(say: Vocabulary) -> Iterator[str]:
+    s = say.summary
+    one, question = len(s.held) == 1, s.columns.questions.get(s.held[0])
+    them = "it" if one else "them"
+    yield f"{'Is' if one else 'Are'} {names(s.held, 11)} known at the moment of deciding?"
+    if question:
+        yield (
+            f"With {them} a quick model has a cross-validated ROC AUC of {question.auc_with:.3f}, "
+            f"and without {them} {question.auc_without:.3f}; a gain like that usually comes from "
+            "after the outcome."
+        )
+    yield (
+        f"No model goes live until {'it' if one else 'each'} is in `data.exclude` (known only "
+        "later) or `data.keep` (known in time)."
+    )
+    rest = f"{say.champion} is the model to use" if s.has_model else "no model beats chance"
+    yield f"All other figures here are without {them}: then {rest}."
 
 
 def _no_model(say: Vocabulary) -> Iterator[str]:
@@ -91,7 +112,7 @@ def _priced(say: Vocabulary) -> Iterator[str]:
 def closing_lines(say: Vocabulary, trust: Sequence[str] = ()) -> Iterator[str]:
     s = say.summary
     auc, metric = s.test["roc_auc"], s.selection.metric
-    if not s.shipped:
+    if not s.has_model:
         yield "Champion: none. No model beats the baseline, so none is shipped."
     else:
         why = {
@@ -116,7 +137,13 @@ def closing_lines(say: Vocabulary, trust: Sequence[str] = ()) -> Iterator[str]:
     if leaks := s.columns.leaks:
         yield f"Dropped as leaks: {joined(leaks, 20)} (data.keep overrules)"
     model = s.model
-    if model.version is None and model.live_version:
+    if s.held:
+        stays = f" Version {model.live_version} stays live." if model.live_version else ""
+        yield (
+            f"Held: {joined(s.held, 20)}. The figures above are without them, and no model goes "
+            f"live until each is in data.exclude or data.keep.{stays}"
+        )
+    elif model.version is None and model.live_version:
         yield (f"Version {model.live_version} stays live, because it is in use.")
     elif model.version != model.live_version:
         yield f"Version {model.version} is waiting; {_live(model)}. {advice(say)}".replace("`", "")

@@ -89,7 +89,7 @@ def publish(
     release: Release, summary: Summary, pages: Pages, gallery: Gallery, models: Path | None
 ) -> Published:
     """Hand over the model and all that describes it together."""
-    if models and not _is_as_planned(release, Store(models)):
+    if models and not _is_as_planned(release, Store(models), bool(summary.held)):
         raise InputError(
             "The client's models have changed since this run's release was planned, so its report "
             "would be wrong about them. Nothing is published. Run `kedro run` again."
@@ -101,6 +101,7 @@ def publish(
         "report.html": pages.report.encode(),
     }
     version = Version(release.provenance.version, release.files | files)
+    live = version if version.number == release.live else Version(release.live, {})
     lines = tuple(opening.closing_lines(Vocabulary(summary), release.trust))
     return Published(
         version,
@@ -109,15 +110,15 @@ def publish(
         stored,
         pages.recommendation,
         pages.report,
-        version,
+        live,
         Message(lines),
     )
 
 
-def _is_as_planned(release: Release, store: Store) -> bool:
+def _is_as_planned(release: Release, store: Store, is_held: bool) -> bool:
     planned = release.provenance
     if planned.version is not None and store.folder_of(planned.version).exists():
         kept = store.provenance(planned.version)
         if kept is None or plain(kept) != plain(planned):
             return False
-    return store.live_after(planned.version) == release.live
+    return release.live == (store.live() if is_held else store.live_after(planned.version))

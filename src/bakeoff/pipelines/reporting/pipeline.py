@@ -10,7 +10,7 @@ def create_pipeline() -> Pipeline:
             inputs={
                 "findings": "findings",
                 "audit": "audit",
-                "shortlist": "shortlist",
+                "development": "development_rows",
                 "on_test_rows": "test_explanations",
                 "report": "params:report",
             },

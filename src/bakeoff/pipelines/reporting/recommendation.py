@@ -1,9 +1,11 @@
 """The recommendation, written from the summary alone, in at most 500 words."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from bakeoff.core.pages import percent
+from bakeoff.pipelines.handoffs import Trend
 from bakeoff.pipelines.reporting.decision import advice, decision
 from bakeoff.pipelines.reporting.vocabulary import Vocabulary, as_markdown, capital, names, quoted
 from bakeoff.stats.metrics import metric_title
@@ -20,9 +22,9 @@ class Point(NamedTuple):
 
 
 def sections(say: Vocabulary) -> dict[str, list[Point]]:
-    shipped = say.summary.shipped
+    has_model = say.summary.has_model
     return {
-        "Evidence": [*_comparison(say), *(_test(say) if shipped else ())],
+        "Evidence": [*_comparison(say), *(_test(say) if has_model else ()), *_tested_on(say)],
         "Trade-offs": list(_trade_offs(say)),
         "Risks": list(_risks(say)),
         "Next steps": list(_next_steps(say)),
@@ -120,7 +122,7 @@ def _test(say: Vocabulary) -> Iterator[Point]:
 
 def _trade_offs(say: Vocabulary) -> Iterator[Point]:
     s, policy = say.summary, say.summary.policy
-    if not s.shipped:
+    if not s.has_model:
         yield Point(
             "Waiting gives up a weak signal, if there is one; shipping risks acting on noise."
         )
@@ -179,8 +181,17 @@ def _trade_offs(say: Vocabulary) -> Iterator[Point]:
 
 def _risks(say: Vocabulary) -> Iterator[Point]:
     s, chosen = say.summary, say.summary.selection
-    shipped = s.shipped
-    if leaks := s.columns.leaks:
+    has_model = s.has_model
+    questions = {n: each for n, each in s.columns.questions.items() if n not in s.held}
+    if questions:
+        each = next(iter(questions.values()))
+        yield Point(
+            f"Is {names(questions)} known at the moment of deciding? It is far ahead of every "
+            "other column, so it was dropped as a leak. With it, a quick model's cross-validated "
+            f"ROC AUC is {each.auc_with:.3f}, against {each.auc_without:.3f}; `data.keep` puts it "
+            "back."
+        )
+    if leaks := [name for name in s.columns.leaks if name not in questions]:
         what = (
             "was dropped as a leak: it gives"
             if len(leaks) == 1
@@ -188,7 +199,9 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
         )
         yield (Point(f"{names(leaks, 8)} {what} the outcome away."))
     yield from map(Point, s.data.warnings)
-    if shipped and (strong := s.columns.strong):
+    if s.data.trend:
+        yield Point(_trend(say, s.data.trend))
+    if has_model and (strong := s.columns.strong):
         yield (
             Point(
                 f"{names(strong, 3)} {'is' if len(strong) == 1 else 'are'} strong alone. If not "
@@ -220,21 +233,21 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
                 SHOULD,
             )
         )
-    if shipped and s.model.trained_on == "all rows":
+    if s.shipped and s.model.trained_on == "all rows":
         yield (
             Point(
                 "The shipped model is a refit on all rows; the test figures are those of the fit "
                 "before it."
             )
         )
-    if shipped and s.model.holds_training_rows:
+    if s.shipped and s.model.holds_training_rows:
         yield (
             Point(
                 "The model file can hold encoded training rows, so guard it as you do the data.",
                 SHOULD,
             )
         )
-    if shipped and s.policy and (rate := s.policy.out_of_fold.lowest_success_rate):
+    if has_model and s.policy and (rate := s.policy.out_of_fold.lowest_success_rate):
         yield (
             Point(
                 "The action is assumed to prevent "
@@ -242,7 +255,7 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
                 f"reaches; below {percent(rate)}, this policy loses money."
             )
         )
-    if not shipped:
+    if not has_model:
         yield (Point("A real but weak signal can hide in a table of this size.", SHOULD))
     elif s.data.time:
         yield (
@@ -261,9 +274,43 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
         )
 
 
+def _trend(say: Vocabulary, trend: Trend) -> str:
+    text = (
+        f"The outcome moves with {quoted(trend.column)}, which the split ignores: "
+        f"{percent(trend.latest_event_rate)} of the latest tenth of {say.rows} are {say.events}, "
+        f"against {percent(trend.event_rate)} overall."
+    )
+    if not math.isnan(trend.latest_auc):
+        text += (
+            f" Trained on earlier {say.rows}, a quick model has ROC AUC {trend.latest_auc:.3f} on "
+            f"the latest fifth ({trend.mixed_auc:.3f} with dates mixed)."
+        )
+    return f"{text} To test on the latest {say.rows}, set `data.time`."
+
+
+def _tested_on(say: Vocabulary) -> Iterator[Point]:
+    data = say.summary.data
+    if data.group and data.split != "client":
+        yield Point(
+            f"It was tested on new values of {quoted(data.group)}: none was in training. For known "
+            "ones, whose history may tell more, `data.group: false` gives the figures."
+        )
+    elif data.known_key:
+        yield Point(
+            f"It was tested on known values of {quoted(data.known_key)}, which training also had. "
+            "On new ones it may do worse."
+        )
+
+
 def _next_steps(say: Vocabulary) -> Iterator[Point]:
     s, model = say.summary, say.summary.model
-    if not s.shipped:
+    if s.held:
+        yield Point(
+            "Ask whoever made the table when each of those columns is filled in, put the answers "
+            "in the settings, and run again."
+        )
+        return
+    if not s.has_model:
         yield Point(
             f"Collect more {say.rows}, or columns that describe them before the outcome, and run "
             "again."
@@ -289,7 +336,7 @@ def _next_steps(say: Vocabulary) -> Iterator[Point]:
 
 
 def _limits(say: Vocabulary) -> Iterator[Point]:
-    if not say.summary.shipped:
+    if not say.summary.has_model:
         yield Point("Whether other data would predict the outcome: only these columns were tried.")
         return
     yield Point(

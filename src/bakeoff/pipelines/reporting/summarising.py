@@ -1,6 +1,7 @@
 """From each stage's results to its part of the summary."""
 
 from dataclasses import fields
+from typing import Any
 
 import pandas as pd
 
@@ -8,6 +9,7 @@ from bakeoff.models.explaining.subject import Tables
 from bakeoff.parameters import Report, Selection
 from bakeoff.pipelines.handoffs import (
     Decision,
+    Development,
     Findings,
     FoldPlan,
     MethodChecks,
@@ -21,6 +23,7 @@ from bakeoff.pipelines.reporting.summary import (
     Confusion,
     DataSummary,
     ModelFacts,
+    Question,
     SelectionSummary,
     Standing,
     Summary,
@@ -36,15 +39,17 @@ from bakeoff.tables.target import Target
 def summarise_data(
     findings: Findings,
     audit: pd.DataFrame,
-    shortlist: Shortlist,
+    development: Development,
     on_test_rows: Tables,
     report: Report,
 ) -> DataSummary:
+    facts: dict[str, Any] = vars(findings) | {"trend": development.trend}
     return DataSummary(
         rows=findings.rows,
         events=findings.events,
-        columns=_columns(audit, on_test_rows.get("importance"), shortlist.champion),
-        data=TableFacts(*(getattr(findings, field.name) for field in fields(TableFacts))),
+        columns=_columns(audit, on_test_rows.get("importance")),
+        held=list(development.held),
+        data=TableFacts(*(facts[field.name] for field in fields(TableFacts))),
         words=_words(report, findings.target),
     )
 
@@ -135,18 +140,22 @@ def _plural(word: str) -> str:
     return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
 
 
-def _columns(audit: pd.DataFrame, importance: pd.DataFrame | None, champion: str) -> Columns:
+def _columns(audit: pd.DataFrame, importance: pd.DataFrame | None) -> Columns:
     used, dropped = audit[audit["decision"] == "used"], audit[audit["decision"] != "used"]
     strong = audit[audit["strong"]].sort_values("auc_alone", ascending=False)
     leading, noise = [], []
     if importance is not None:
-        own = importance[importance["model"] == champion]
+        own = importance[importance["model"] == importance["model"].iloc[0]]  # the champion
         leading = own.loc[~own["noise"], "feature"].tolist()
         noise = own.loc[own["noise"], "feature"].tolist()
     return Columns(
         used=used["column"].tolist(),
         dropped=dict(zip(dropped["column"], dropped["decision"], strict=True)),
         strong=dict(zip(strong["column"], strong["auc_alone"], strict=True)),
+        questions={
+            row.column: Question(row.auc_with, row.auc_without)
+            for row in audit.dropna(subset="auc_with").itertuples()
+        },
         leading=leading,
         noise=noise,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bakeoff.core.files import plain
-from bakeoff.pipelines.handoffs import AgainstLive, Check, Counts, PolicyFacts
+from bakeoff.pipelines.handoffs import AgainstLive, Check, Counts, PolicyFacts, Trend
 from bakeoff.shipped.ledger import Met
 from bakeoff.shipped.provenance import Provenance
 from bakeoff.stats.intervals import Estimate
@@ -27,11 +27,19 @@ class Words:
     labels: tuple[str, ...]
 
 
+class Question(NamedTuple):
+    """A quick model's cross-validated AUC with a column that the audit asks about, and without."""
+
+    auc_with: float
+    auc_without: float
+
+
 @dataclass(frozen=True)
 class Columns:
     used: list[str]
     dropped: dict[str, str]  # with the audit's decision
     strong: dict[str, float]  # with the AUC alone
+    questions: dict[str, Question]  # on held columns, and on one that is far ahead
     leading: list[str]
     noise: list[str]
 
@@ -44,11 +52,13 @@ class Columns:
 class TableFacts:
     split: str
     group: str | None
+    known_key: str | None
     time: str | None
     duplicates: int
     without_outcome: int
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    trend: Trend | None
 
 
 @dataclass(frozen=True)
@@ -131,6 +141,7 @@ class DataSummary:
     rows: Counts
     events: Counts
     columns: Columns
+    held: list[str]
     data: TableFacts
     words: Words
 
@@ -158,6 +169,11 @@ class Summary(TestSummary, DataSummary, SelectionSummary):
     shipped: bool
     model: ModelFacts
     against_live: AgainstLive | None
+
+    @property
+    def has_model(self) -> bool:
+        """Whether one beat the baseline. It is `shipped` unless columns are `held`."""
+        return self.champion != "baseline"
 
     def as_json(self) -> dict[str, Any]:
         stored = plain(self)

@@ -29,14 +29,9 @@ def score_batch(
     entry comes first, so that no list of actions exists that the log does not know.
     """
     batch, store = tidy(batch), Store(models)
-    scored = model.assess(
-        batch,
-        control_share=scoring.control_share,
-        decimal=scoring.decimal,
-        day_first=scoring.day_first,
-    )
+    scored = model.assess(batch, **scoring.model_dump(exclude={"sheet", "encoding"}))
     store.mark_in_use()
-    lines = [*Source.of(batch).notes, *scored.notes(model)]
+    lines = [*Source.of(batch).notes, *Source.of(batch).remarks, *scored.notes(model)]
     if (latest := store.index().latest) and latest > model.version:
         lines.append(f"Version {latest} is waiting; `bakeoff promote` would make it live.")
     if len(batch) > EXCEL_ROWS:
@@ -51,7 +46,10 @@ def _log_entry(model: Model, table: pd.DataFrame, scored: Scored, date: str | No
     ids = hash_keys(actions[layout.id_name])
     rows = actions.filter(["probability", "act", "control"]).assign(key=row_keys(ids), id=ids)
     if scored.amounts:
-        rows = rows.assign(**vars(scored.amounts))
+        # An undecided row was not acted on, so nothing rests on the amount that it lacks.
+        rows = rows.assign(
+            **{name: np.nan_to_num(each) for name, each in vars(scored.amounts).items()}
+        )
     if layout.group and (group := match_column(layout.group, table)):
         rows["group"] = pd.factorize(hash_keys(table[group]))[0]
 

@@ -42,7 +42,7 @@ def plan_figures(
 
     board = tables["leaderboard"].query("verdict != 'failed'")
     # The baseline is so far from a real model that it would hide every other difference.
-    models = board[board["candidate"] != "baseline"] if summary.shipped else board
+    models = board[board["candidate"] != "baseline"] if summary.has_model else board
     yield "fold_scores", selection.fold_scores, tables["fold_scores"]
     if len(models) > 1:
         yield (
@@ -54,7 +54,7 @@ def plan_figures(
             models["verdict"] != "best", ["candidate", "p_naive", "p_corrected", "p_adjusted"]
         ]
         yield "naive_test", selection.naive_test, rivals
-    if not summary.shipped:
+    if not summary.has_model:
         return
     if len(models) > 1:
         yield (

@@ -1,0 +1,53 @@
+"""What is odd about a batch: refused where it would change the decisions unseen, else counted."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from bakeoff.core.errors import InputError, listed
+from bakeoff.features.feature import Feature
+from bakeoff.shipped.profile import MISSING, Profile
+from bakeoff.tables.words import name_key
+
+BY_CHANCE = 0.001
+USUAL_GAPS = 0.2  # taken as the least, so that a few rows may all have a gap
+
+
+def check_not_empty(
+    features: Sequence[Feature],
+    profiles: Sequence[Profile],
+    typed: Mapping[str, np.ndarray],
+    allowed: str | Sequence[str],
+) -> None:
+    """Refuse a batch that wholly lacks a column on which the model leans."""
+    rows = len(next(iter(typed.values())))
+    if USUAL_GAPS**rows >= BY_CHANCE:
+        return
+    excused = set(map(name_key, [allowed] if isinstance(allowed, str) else allowed))
+    empty = {
+        name: None
+        for feature, profile in zip(features, profiles, strict=True)
+        if profile.is_leading
+        and (profile.counts[MISSING] / profile.counts.sum()) ** rows < BY_CHANCE
+        for name in feature.columns
+        if name_key(name) not in excused and np.isnan(typed[name]).all()
+    }
+    if empty:
+        raise InputError(
+            f"{listed(empty)} is empty or unreadable in all {rows:,} rows, and the model leans on "
+            "it. Export it again or, to score without it, name it in scoring.allow_empty, "
+            "--allow-empty or allow_empty=."
+        )
+
+
+def strange_values(
+    features: Sequence[Feature], profiles: Sequence[Profile], X: np.ndarray
+) -> dict[str, dict[str, int]]:
+    unseen, outside = {}, {}
+    for feature, profile, values in zip(features, profiles, X.T, strict=True):
+        unseen[feature.name] = np.count_nonzero(feature.is_unseen(values))
+        outside[feature.name] = np.count_nonzero((values < profile.low) | (values > profile.high))
+    return {
+        kind: {name: int(count) for name, count in counts.items() if count}
+        for kind, counts in (("unseen categories", unseen), ("values out of range", outside))
+    }
