@@ -65,7 +65,7 @@ def _forward(development: Development, moments: np.ndarray) -> tuple[float, floa
     rows = replace(development.rows.take(kept), times=times)
     fold = hold_out(rows, TESTED, seed=0)
     mixed = Witness.across_folds(X, levels, rows)
-    if mixed is None or not has_both_classes(rows, fold):
+    if mixed is None or len(fold.train) < len(fold.test) or not has_both_classes(rows, fold):
         return None
     y = rows.y[fold.test]
     latest, usual = Witness(X, levels, rows, [fold]).ask().auc, mixed.ask().auc

@@ -275,11 +275,12 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
 
 
 def _trend(say: Vocabulary, trend: Trend) -> str:
-    text = (
-        f"The outcome moves with {quoted(trend.column)}, which the split ignores: "
-        f"{percent(trend.latest_event_rate)} of the latest tenth of {say.rows} are {say.events}, "
-        f"against {percent(trend.event_rate)} overall."
-    )
+    text = f"The outcome moves with {quoted(trend.column)}, which the split ignores."
+    if (latest := percent(trend.latest_event_rate)) != percent(trend.event_rate):
+        text += (
+            f" {latest} of the latest tenth of {say.rows} are {say.events}, against "
+            f"{percent(trend.event_rate)} overall."
+        )
     if not math.isnan(trend.latest_auc):
         text += (
             f" Trained on earlier {say.rows}, a quick model has ROC AUC {trend.latest_auc:.3f} on "
@@ -309,6 +310,8 @@ def _next_steps(say: Vocabulary) -> Iterator[Point]:
             "Ask whoever made the table when each of those columns is filled in, put the answers "
             "in the settings, and run again."
         )
+        if leading := s.columns.leading[:3]:
+            yield Point(f"Ask the same of {names(leading)}: a faint leak escapes the audit.")
         return
     if not s.has_model:
         yield Point(

@@ -75,6 +75,10 @@ def _panels(title: str, table: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, p
             )
             axes.xaxis.set_major_locator(MaxNLocator(3))
             part = part.assign(value=part["label"].map(labels.index))
+        elif part["value"].max() - part["value"].min() < part["value"].abs().max() / 500:
+            # So narrow a range would get the same short label at every tick.
+            axes.xaxis.set_major_locator(MaxNLocator(2))
+            axes.xaxis.set_major_formatter("{x:,.12g}")
         else:
             axes.xaxis.set_major_formatter(look.compact)
         panels.append((axes, part))
