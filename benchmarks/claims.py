@@ -142,9 +142,9 @@ def _profit(y, act, event_cost, false_alarm_cost):
     return np.sum(act * (y * event_cost - (1 - y) * false_alarm_cost))
 
 
-def regrets(world, money, seed):
+def regrets(world, money, seed, rows=5000):
     """Profit per 1,000 rows lost against acting on the true risk: ours, then the textbook's."""
-    table, _ = world(5000, seed)
+    table, _ = world(rows, seed)
     run = run_on(table, data=DATA, economics=money)
     development = table.drop(index=run["test_rows"].positions)
     y = development.pop("y")

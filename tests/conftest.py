@@ -5,6 +5,10 @@ import pytest
 
 from support import Workspace
 
+# Tests run side by side, and threads that wait for a busy core only slow them.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

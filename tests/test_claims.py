@@ -41,7 +41,9 @@ def test_noise_rarely_gets_a_model():
 
 
 def test_regret_is_below_the_textbooks_over_all_worlds():
-    ours, theirs = np.transpose([claims.regrets(*world, seed=0) for world in claims.REGRET_WORLDS])
+    ours, theirs = np.transpose(
+        [claims.regrets(*world, seed=0, rows=2500) for world in claims.REGRET_WORLDS]
+    )
     assert np.exp(np.log(ours / theirs).mean()) <= 0.75
     assert np.all(ours <= 1.25 * theirs), ours / theirs
 

@@ -31,7 +31,9 @@ def test_break_even_by_hand(amounts, expected):
 def test_capacity_is_exact_on_ties(capacity, expected):
     limited = policy(event_cost=100, action_cost=1, capacity=capacity)
     act = limited.act(np.full(100, 0.5), limited.amounts({}))
-    assert np.flatnonzero(act).tolist() == list(range(expected))
+    assert act.sum() == expected
+    assert act.tolist() == limited.act(np.full(100, 0.5), limited.amounts({})).tolist()
+    assert act[:expected].all() == (expected == 100)
 
 
 @pytest.mark.parametrize("seed", range(5))

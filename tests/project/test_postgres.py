@@ -1,4 +1,4 @@
-"""The SQL recipe of docs/new-client.md, against a real server. `.ci/run` starts one."""
+"""The SQL recipe of docs/reading.md, against a real server. `.ci/run` starts one."""
 
 import os
 import re
@@ -34,7 +34,7 @@ def address():
 
 def test_long_ids_and_decimals_come_through_whole(workspace, address):
     recipe = re.search(
-        r"```yaml\n(raw_table:.*?)```", (ROOT / "docs/new-client.md").read_text(), re.S
+        r"```yaml\n(raw_table:.*?)```", (ROOT / "docs/reading.md").read_text(), re.S
     )[1]
     workspace.add_client("acme", loans(9)[0], data={"target": "churn", "id": "customer_id"})
     conf = workspace.folder / "conf/acme"

@@ -151,6 +151,8 @@ def test_a_row_of_totals_is_noted_and_left_out(tmp_path):
         ("<html><body><table><tr><td>1</td></tr></table>", "HTML"),
         ('{"rows": [{"a": {"b": 1}}], "page": 1}', "nested JSON"),
         ('[{"a": [1, 2]}]', "nested JSON"),
+        ("a,b\n1,2\n1,3\nb,a\n3,4\n", "row 3 .* another order"),
+        ('"a,b,c"\n"1,2,3"\n"4,5,6"\n', "quotation marks"),
         ("%PDF-1.7", "PDF"),
     ],
 )

@@ -107,6 +107,13 @@ DAYS = pd.Series(pd.date_range("1993-07-05", periods=60, freq="17D"))
         ("wait", ["1h 30m", "45m", "2 days 01:00:00"], "number", 5400),
         ("wait", pd.to_timedelta([470, 9], "s"), "number", 470),
         ("late", ["<15", "20", "31", "45", "60", ">180"], "number", 15),
+        ("wait", ["PT2H25M", "PT1H5M"], "number", 8700),
+        ("visits", ["1.2k", "950", "3.4k", "2 million"], "number", 1200),
+        ("value", ["$1.2M", "$950"], "number", 1_200_000),
+        ("balance", ["30.50 CR", "12 DR", "7"], "number", -30.5),
+        ("x", ["05-JUL-93 01.11.00.000000 PM"], "date", 741_877_860),
+        ("x", DAYS.dt.strftime("%y/%m/%d"), "date", 741_830_400),
+        ("x", DAYS.dt.strftime("%Y%m").astype(int), "date", 741_484_800),
         ("bands", ["<30", ">30", "<30"], "category", 0),
         ("income_at_signup", np.arange(20_000, 60_000, 97), "number", 20_000),
         ("paid_on", np.arange(20_000, 90_000, 97), "number", 20_000),
@@ -126,7 +133,16 @@ def test_a_columns_kind_comes_from_its_values(name, cells, kind, first):
 
 def test_what_is_left_out_is_counted_with_an_example():
     _, typed = infer(a=[*map(str, range(99)), "ask Bob"])
-    assert typed.notes == ["'a' has 1 unreadable cell, such as 'ask Bob', taken as missing."]
+    assert (
+        typed.unreadable_note("a")
+        == "'a' has 1 unreadable cell, such as 'ask Bob', taken as missing."
+    )
+
+
+def test_another_currency_is_not_taken_for_trainings():
+    schema, _ = infer(a=["$5", "$7.50", "9"])
+    found = schema.read({"a": ["USD 5", "5 usd", "¥3000", "3000 JPY"]})
+    assert (found.values["a"][:2].tolist(), found.unreadable) == ([5, 5], {"a": 2})
 
 
 def test_a_third_answer_counts_as_the_average_one():
@@ -145,7 +161,13 @@ def test_a_short_year_gets_the_century_of_the_training_rows(year):
 def test_an_instant_is_the_same_in_any_zone():
     schema, typed = infer(at=["2025-01-02 03:00:00+10:00"])
     instant = pd.Timestamp("2025-01-01 17:00", tz="UTC")
-    for cell in ("2025-01-01T17:00:00Z", "2025-01-02 03:00", instant.tz_convert("America/Lima")):
+    for cell in (
+        "2025-01-01T17:00:00Z",
+        "2025-01-02 03:00",
+        "2025-01-01 12:00 EST",
+        "2025-01-01 18:00 Europe/Paris",
+        instant.tz_convert("America/Lima"),
+    ):
         assert later(schema, at=[cell])["at"] == typed.values["at"].tolist()
     naive, _ = infer(at=["2025-01-02 03:00:00"])
     with pytest.raises(InputError, match=r"scoring\.zone"):

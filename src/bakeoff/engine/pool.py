@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
@@ -49,8 +50,12 @@ def _threads() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def one_thread() -> AbstractContextManager[Any]:
+    return _threads().limit(limits=1)
+
+
 def _run(task: Task, shared: Any) -> Any:
-    with _threads().limit(limits=1), parallel_config(backend="sequential"):
+    with one_thread(), parallel_config(backend="sequential"):
         return task(shared)
 
 

@@ -18,6 +18,7 @@ from bakeoff.shipped.model import Contents, Model
 from bakeoff.shipped.parts import put_together, take_apart
 from bakeoff.shipped.profile import MISSING
 from bakeoff.shipped.provenance import installed_libraries
+from bakeoff.tables.conventions import Told
 from bakeoff.tables.schema import Column
 
 PROBES = 24
@@ -139,7 +140,7 @@ def _other_libraries(header: Header) -> str:
 
 
 def _answers(contents: Contents, probes: dict[str, list[str]]) -> np.ndarray:
-    return contents.risk(pd.DataFrame(probes))
+    return contents.risk(pd.DataFrame(probes), Told(percent="fractions"))
 
 
 def _make_probes(contents: Contents) -> dict[str, list[str]]:
@@ -164,7 +165,7 @@ def _make_probes(contents: Contents) -> dict[str, list[str]]:
             return str(rng.integers(2))
         near_a_cut = rng.choice([seen.low, *seen.cuts]) * rng.uniform(0.9, 1.1)
         value = np.clip(near_a_cut, seen.low, seen.high) + offsets[column.name]
-        return f"{100 * value:.12e}%" if column.percent else f"{value:.12e}"
+        return f"{value:.12e}"
 
     schema = contents.layout.schema
     return {name: [cell(schema[name]) for _ in range(PROBES)] for name in contents.layout.inputs}

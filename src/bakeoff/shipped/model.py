@@ -48,8 +48,8 @@ class Contents:
     score_profile: Profile
     provenance: Provenance
 
-    def risk(self, cells: pd.DataFrame) -> np.ndarray:
-        typed = self.layout.schema.only(self.layout.inputs).read(cells)
+    def risk(self, cells: pd.DataFrame, told: Told | None = None) -> np.ndarray:
+        typed = self.layout.schema.only(self.layout.inputs).read(cells, told)
         return self.fitted.risk(self.layout.matrix(typed.values))
 
 
@@ -63,11 +63,11 @@ class Scored:
     amounts: Amounts | None
     checksum: int
     issues: dict[str, dict[str, int]]  # by kind, then by column
-    unreadable: list[str]  # a sentence on each column that has such cells
+    reading: list[str]  # notes on unreadable cells, and on conventions
 
     def notes(self, model: "Model") -> list[str]:
         """The counts of odd cells, then what was decided, for a terminal."""
-        lines = [f"{note} Correct them, and score again." for note in self.unreadable]
+        lines = list(self.reading)
         lines += [
             f"{kind.capitalize()}: " + ", ".join(f"{n:,} in '{name}'" for name, n in counts.items())
             for kind, counts in self.issues.items()
@@ -226,7 +226,7 @@ class Model(ClassifierMixin, BaseEstimator):
         """The typed columns, the features, and the day of deciding."""
         layout, day = self.contents.layout, decision_day(date)
         typed = schema.read(table, Told(**told))
-        check_not_empty(layout.features, self.contents.profiles, typed.values, allow_empty)
+        check_not_empty(layout.features, self.contents.profiles, typed, allow_empty)
         return typed, layout.matrix(typed.values, day), day
 
     def _table(self, rows: Records) -> Table:

@@ -84,17 +84,19 @@ def texts(cells: Cells) -> pd.Series:
     return pd.Series(map_cells(cells, as_text, object), dtype="str")
 
 
-def read_numbers(cells: Cells, *, yes_no: bool = False, unit: str = "") -> Readings:
+def read_numbers(
+    cells: Cells, *, yes_no: bool = False, unit: str = "", currency: str = ""
+) -> Readings:
     """`yes_no` also reads yes and no, as 1 and 0. `unit` is the word that may follow a number."""
     if isinstance(cells, pd.Series):
         cells = plain_cells(cells)
     if isinstance(cells, pd.Series) and cells.dtype.kind in "biuf":
         return _stored_numbers(cells.to_numpy(dtype=float, na_value=np.nan))
     if isinstance(cells, pd.Series) and isinstance(cells.dtype, pd.StringDtype):
-        return _text_numbers(cells, yes_no, unit)
+        return _text_numbers(cells, yes_no, unit, currency)
     if not isinstance(cells, pd.Series) and all(type(cell) in (int, float) for cell in cells):
         return _stored_numbers(np.array(cells, dtype=float))
-    return _any_numbers(cells, yes_no, unit)
+    return _any_numbers(cells, yes_no, unit, currency)
 
 
 def _stored_numbers(values: np.ndarray) -> Readings:
@@ -103,7 +105,7 @@ def _stored_numbers(values: np.ndarray) -> Readings:
     return Readings({".": values, ",": values}, infinite)
 
 
-def _text_numbers(text: pd.Series, yes_no: bool, unit: str) -> Readings:
+def _text_numbers(text: pd.Series, yes_no: bool, unit: str, currency: str) -> Readings:
     """Convert the plain cells in bulk, which is most of the time spent on a large file."""
     plain = text.str.fullmatch(r"-?[0-9]{1,30}(?:[.,][0-9]+)?(?:[eE][-+]?[0-9][0-9]?)?").to_numpy()
     simple = text if plain.all() else text.where(plain)
@@ -113,7 +115,7 @@ def _text_numbers(text: pd.Series, yes_no: bool, unit: str) -> Readings:
     simple = simple.str.replace(",", ".", regex=False) if comma.any() else simple
     values = simple.astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
 
-    rest = _any_numbers(text[~plain], yes_no, unit)
+    rest = _any_numbers(text[~plain], yes_no, unit, currency)
     found = Readings({}, np.zeros(len(text), dtype=bool), rest.proofs)
     for mark, own, other in ((".", point, comma), (",", comma, point)):
         found.values[mark] = np.where(either & other, np.round(values * 1000), values)
@@ -126,12 +128,12 @@ def _text_numbers(text: pd.Series, yes_no: bool, unit: str) -> Readings:
     return found
 
 
-def _any_numbers(cells: Cells, yes_no: bool, unit: str) -> Readings:
+def _any_numbers(cells: Cells, yes_no: bool, unit: str, currency: str) -> Readings:
     def parse(cell: Any) -> Number | None:
         if yes_no and (answer := YES_NO.get(label_key(cell))) is not None:
             return Number(answer, answer)
         number = parse_number(cell)
-        return number if number and number.fits_unit(unit) else None
+        return number.as_in(unit, currency) if number else None
 
     found, parsed, codes = _read(cells, parse, (".", ","))
     percent = [number is not None and number.percent for number in parsed]
@@ -157,7 +159,7 @@ def read_durations(cells: Cells, clock: str) -> Readings:
     return _read(cells, parse, (".", ","))[0]
 
 
-def read_dates(cells: Cells, middle_year: int = 2000) -> Readings:
+def read_dates(cells: Cells, middle_year: int, spelling: str) -> Readings:
     """Clock times in seconds since 1970, with their offsets where they have any."""
     if (
         isinstance(cells, pd.Series)
@@ -170,7 +172,7 @@ def read_dates(cells: Cells, middle_year: int = 2000) -> Readings:
         return Readings(
             {"day": seconds, "month": seconds}, np.zeros(len(cells), dtype=bool), offsets=offsets
         )
-    parse = partial(parse_date_or_serial, middle_year=middle_year)
+    parse = partial(parse_date_or_serial, middle_year=middle_year, spelling=spelling)
     found, parsed, codes = _read(cells, parse, ("day", "month"))
     dates = [date for date in parsed if date]
     found.customary = "day" if any(date.dotted for date in dates) else None

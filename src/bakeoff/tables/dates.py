@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.tables.words import as_text, fold
+from bakeoff.tables.zones import offset_of
 
 EPOCH = datetime(1970, 1, 1)
 DAY = 86_400.0
@@ -22,7 +23,7 @@ _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_CLOCK = r"(?:(?:t|,? |:)(?P<clock>\d\d?:\d\d.{0,26}))?"
+_CLOCK = r"(?:(?:t|,? |:)(?P<clock>\d\d?(?::\d\d|\.\d\d\.\d\d).{0,50}))?"
 _CERTAIN = [
     re.compile(pattern + _CLOCK)
     for pattern in (
@@ -36,10 +37,10 @@ _CERTAIN = [
 ]
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2{_YEAR}{_CLOCK}")
 _COMPACT = re.compile(r"(?P<year>(?:19|20)?\d\d)(?P<month>\d\d)(?P<day>\d\d)(?P<clock>)")
-_TIME = re.compile(
-    r"(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)? ?([ap]m)? ?"
-    r"(?P<zone>(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)"
-)
+COMPACT_MONTH = re.compile(r"(?P<year>(?:19|20)\d\d)(?P<month>0[1-9]|1[0-2])(?P<clock>)")
+SHORT_PARTS = re.compile(rf"(?P<year>\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_CLOCK}")
+SPELLINGS = {"yyyymm": COMPACT_MONTH, "yy/mm/dd": SHORT_PARTS}  # only a whole column can show these
+_TIME = re.compile(r"(\d\d?)[:.](\d\d)(?:[:.](\d\d))?(?:[.,]\d+)? ?([ap]m\b)? ?(?P<zone>.*)")
 
 
 class Date(NamedTuple):
@@ -73,9 +74,14 @@ def parse_date(cell: Any, middle_year: int = 2000) -> Date | None:
     return None
 
 
-def parse_date_or_serial(cell: Any, middle_year: int = 2000) -> Date | None:
-    """In a column of dates, also read 20240131, 240131, a spreadsheet's 45322, and Unix time."""
+def parse_date_or_serial(cell: Any, middle_year: int = 2000, spelling: str = "") -> Date | None:
+    """In a column of dates, also read 20240131, 240131, a spreadsheet's 45322, and Unix time.
+
+    A cell that fits the column's `spelling` is read by that.
+    """
     text = as_text(cell)
+    if spelling and (found := SPELLINGS[spelling].fullmatch(fold(text))):
+        return _date(found, found["month"], found.groupdict().get("day", "1"), middle_year)
     if found := _COMPACT.fullmatch(text):
         return _date(found, found["month"], found["day"], middle_year)
     if re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):
@@ -107,17 +113,17 @@ def _date(found: re.Match[str], month: str, day: str, middle_year: int) -> Date 
     if not month.isdecimal():
         month = next(str(k) for k, name in enumerate(_MONTHS, start=1) if re.fullmatch(name, month))
     hour = minute = second = 0
-    offset = None
+    zone = ""
     if found["clock"] and (time := _TIME.match(found["clock"])):
         hour, minute, second = int(time[1]), int(time[2]), int(time[3] or 0)
         if time[4]:
             hour = hour % 12 + 12 * (time[4] == "pm")
-        if time["zone"]:
-            offset = 3600 * int(time["hours"] or 0) + 60 * int(time["minutes"] or 0)
-            offset = -offset if time["sign"] == "-" else offset
+        zone = time["zone"]
     try:
         moment = datetime(year, int(month), int(day), hour, minute, second)
     except ValueError:
         return None
     seconds = (moment - EPOCH).total_seconds()
-    return Date(seconds, seconds, offset=offset, short_year=short_year)
+    return Date(
+        seconds, seconds, offset=offset_of(zone, moment) if zone else None, short_year=short_year
+    )

@@ -32,6 +32,11 @@ def read_delimited(path: Path, request: Request) -> pd.DataFrame:
     check_is_header(top[position:], request, path.name)
     width = _usual_width(top[position + 1 :] or [top[position]])[0]
     header = top[position]
+    if len(header) == 1 and any(header[0].count(mark) > 1 for mark in SEPARATORS):
+        raise InputError(
+            f"Each line of {path.name} stands in quotation marks, and so is one cell. A "
+            "spreadsheet does that to a file that it opened as one column: export it again."
+        )
     if len([name for name in header if name.strip()]) > width:
         width = len(header)
     elif width > len(header) and any(any(row[len(header) :]) for row in top[position + 1 :]):

@@ -87,7 +87,16 @@ def tidy(table: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(columns, copy=False)
 
     table = _without(table, lambda cells, name: is_empty(cells))
-    rows, table = len(table), _without(table, _repeats_name)
+    rows, names = len(table), list(table)
+    table = _without(table, lambda cells, name: _is_among(cells, [name]))
+    reordered = table.index.difference(
+        _without(table, lambda cells, _: _is_among(cells, names)).index
+    )
+    if len(reordered) and table.loc[reordered[0]].is_unique:
+        raise InputError(
+            f"Data row {reordered[0] + 1:,} is the header again, with its columns in another "
+            "order. Put the columns of all parts in one order."
+        )
     if len(table) < rows:
         notes.append(f"{rows - len(table):,} rows repeat the header, and are not data.")
     while _describes_columns(table):
@@ -116,11 +125,11 @@ def is_empty(cells: pd.Series) -> np.ndarray:
     return (cells.isna() | (cells.astype("str").str.strip() == "")).to_numpy(dtype=bool)
 
 
-def _repeats_name(cells: pd.Series, name: str) -> np.ndarray:
+def _is_among(cells: pd.Series, names: list[str]) -> np.ndarray:
     """Where the header stands again, as it does when exports are pasted together."""
     if cells.dtype.kind in "biufmM":
         return np.zeros(len(cells), dtype=bool)
-    return (cells.astype("str").str.strip() == name).to_numpy(dtype=bool)
+    return cells.astype("str").str.strip().isin(names).to_numpy(dtype=bool)
 
 
 def _describes_columns(table: pd.DataFrame) -> bool:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from bakeoff.parameters import Data
 from bakeoff.tables import kinds
-from bakeoff.tables.cells import Readings, distinct, read_dates
+from bakeoff.tables.cells import Readings, distinct
 from bakeoff.tables.conventions import (
     Told,
     decimals_of,
@@ -63,6 +63,8 @@ def _draft(name: str, cells: pd.Series, forced: str | None) -> Column:
     if forced == "category":
         return _category(name, cells)
     sample = _sample(cells)
+    if forced != "number" and (spelling := kinds.date_spelling(sample)):
+        return Column(name, "date", spelling=spelling)
     if forced == "date" or (forced is None and kinds.holds_dates(name, sample)):
         return Column(name, "date")
     if forced is None and kinds.holds_answers(sample, cells):
@@ -72,9 +74,15 @@ def _draft(name: str, cells: pd.Series, forced: str | None) -> Column:
         return Column(name, "number", clock=clock_of(list(distinct(cells)[0])))
     parsed = {cell: number for cell in sample if (number := parse_number(cell))}
     if forced == "number" or kinds.holds_numbers(name, sample, parsed):
-        units = Counter(number.unit for number in parsed.values()).most_common(1)
-        percent = 2 * sum(number.percent for number in parsed.values()) > len(parsed)
-        return Column(name, "number", unit=units[0][0] if units else "", percent=percent)
+        unit = Counter(number.measure for number in parsed.values()).most_common(1)
+        currency = Counter(n.currency for n in parsed.values() if n.currency).most_common(1)
+        return Column(
+            name,
+            "number",
+            unit=unit[0][0] if unit else "",
+            currency=currency[0][0] if currency else "",
+            percent=2 * sum(number.percent for number in parsed.values()) > len(parsed),
+        )
     return _category(name, cells)
 
 
@@ -109,7 +117,7 @@ def _with_century_and_zone(
     middle_year = column.middle_year
     if found.has_short_years:
         middle_year = middle_year_of(set((years % 100).tolist()))
-        found = read_dates(cells, middle_year)
+        found = replace(column, middle_year=middle_year).readings(cells)
     elif len(years):
         # Stand-ins such as 9999-12-31 must not move the century.
         credible = years[(years > 1900) & (years < 2100)]

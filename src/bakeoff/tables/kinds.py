@@ -9,10 +9,17 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.tables.cells import Readings, distinct
-from bakeoff.tables.dates import YEAR, parse_date, parse_date_or_serial, seconds_of
+from bakeoff.tables.dates import (
+    COMPACT_MONTH,
+    SHORT_PARTS,
+    YEAR,
+    parse_date,
+    parse_date_or_serial,
+    seconds_of,
+)
 from bakeoff.tables.durations import parse_duration
 from bakeoff.tables.numbers import Number, parse_number
-from bakeoff.tables.words import BLANKS, YES_NO, as_text, label_key, name_words
+from bakeoff.tables.words import BLANKS, YES_NO, as_text, fold, label_key, name_words
 
 Sample = dict[Any, int]  # cells that hold a value, with their counts
 FEW_VALUES = 10  # up to here, a word that recurs among numbers makes them all categories
@@ -28,6 +35,21 @@ def holds_answers(sample: Sample, cells: pd.Series) -> bool:
     keys = {label_key(cell) for cell in distinct(cells)[0]} - BLANKS - {"na"}
     # N and F together are more likely North and France than two ways of saying no.
     return keys <= YES_NO.keys() and not (keys & {"t", "f"} and keys & {"y", "n"})
+
+
+def date_spelling(sample: Sample) -> str:
+    """One of `dates.SPELLINGS`, where every cell fits it and the cells together show it."""
+    texts = [fold(as_text(cell)) for cell in sample]
+    if all(map(COMPACT_MONTH.fullmatch, texts)) and len({text[4:] for text in texts}) >= 6:
+        return "yyyymm"
+    if not all(map(SHORT_PARTS.fullmatch, texts)):
+        return ""
+    found = [match for text in texts if (match := SHORT_PARTS.fullmatch(text))]
+    first, middle, last = ({int(each[part]) for each in found} for part in ("year", "month", "day"))
+    # Read the usual way, they would be the same few days of the month over some thirty years.
+    if len(last) >= 20 and max(last) <= 31 and max(middle) <= 12 and len(first) < len(last) / 2:
+        return "yy/mm/dd"
+    return ""
 
 
 def holds_dates(name: str, sample: Sample) -> bool:
@@ -65,14 +87,16 @@ def holds_durations(sample: Sample) -> bool:
         elif as_text(cell) != "0" and (failed := failed + count) > max(1, 0.1 * total):
             return False
     units = {re.sub(r"[\d.\s]|s$", "", as_text(cell).lower()) for cell in durations}
-    return 2 * failed < total and (len(units) > 1 or any(":" in unit for unit in units))
+    return 2 * failed < total and (
+        len(units) > 1 or any(re.search(r":|^p|[a-z] ?\d", as_text(c).lower()) for c in durations)
+    )
 
 
 def holds_numbers(name: str, sample: Sample, numbers: dict[Any, Number]) -> bool:
-    units = Counter(number.unit for number in numbers.values() if number.unit)
+    units = Counter(number.measure for number in numbers.values() if number.measure)
     unit = units.most_common(1)[0][0] if units else ""
     strays = [
-        cell for cell in sample if cell not in numbers or numbers[cell].unit not in ("", unit)
+        cell for cell in sample if cell not in numbers or numbers[cell].measure not in ("", unit)
     ]
     total, stray = sum(sample.values()), sum(sample[cell] for cell in strays)
     # Leading zeros, and more digits than a float holds, mark a code.
@@ -101,5 +125,7 @@ def strays_are_values(cells: pd.Series, found: Readings) -> bool:
     numbers = pd.unique(found.values["."][~np.isnan(found.values["."])])
     if len(numbers) <= FEW_VALUES:
         return max(strays.values()) >= 3 or set(numbers) <= {0, 1}
+    if len(numbers) > len(cells) / 2:
+        return False  # as categories they would be nearly unique, and all be lost
     coded = sum(count for stray, count in strays.items() if _CODE.fullmatch(stray))
     return coded >= max(3, strays.total() / 2)

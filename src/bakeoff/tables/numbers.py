@@ -10,15 +10,21 @@ import numpy as np
 
 from bakeoff.tables.words import fold
 
-_CODES = "usd|eur|gbp|inr|chf|jpy|cny|aud|cad|brl|sek|nok|dkk|pln|zar|mxn|rs\\.?|kr\\.?|r"
+# Each currency under the sign that it is written with, so that $5 and USD 5 are alike.
+_SIGNS = {"usd|aud|cad|mxn|brl": "$", "eur": "€", "gbp": "£", "jpy|cny": "¥", r"inr|rs\.?": "₹"}
+_SIGNS |= {r"sek|nok|dkk|kr\.?": "kr", "zar|r": "r", "chf": "chf", "pln": "pln"}
+_CODES = "|".join(_SIGNS)
 _NUMBER = re.compile(
-    rf"(?P<before>[-+]?) ?(?:(?:{_CODES}) |(?:[a-z]{{1,2}})?¤ ?|rs\.?)?(?P<sign>[-+]?)"
+    rf"(?P<before>[-+]?) ?(?:(?P<code>(?:{_CODES}) |rs\.?)|(?:[a-z]{{1,2}})?¤ ?)?(?P<sign>[-+]?)"
     r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)(?P<power>e[-+]?\d+)?"
-    r"(?P<after>-?)(?: ?(?P<percent>%)| ?¤|(?P<unit> [^\W\d]+[./]?[^\W\d]*|kg|km|cm|mm))?"
+    r"(?P<after>-?)(?: ?(?P<percent>%)| ?¤|(?P<unit> [^\W\d]+[./]?[^\W\d]*|kg|km|cm|mm|k|bn))?"
 )
 _BOUND = re.compile(r"^(?:[<>]=?|[≤≥]) ?|(?<=\d) ?\+(?=$| [a-z])")
+_LEDGER_SIDE = re.compile(r"(?<=\d) ?(cr|dr)$")
+_SHORT_MILLION = re.compile(r"(?<=\d)m$")
 EITHER_MARK = r"[1-9][0-9]{0,2}[.,][0-9]{3}"  # a thousand and more, or a little over one?
-_MULTIPLE = re.compile(r"k|m|mn|mio|bn|thousand|million|billion|lakh|crore|hundred")
+_MULTIPLES = {"hundred": 1e2, "k": 1e3, "thousand": 1e3, "lakh": 1e5, "crore": 1e7}
+_MULTIPLES |= {"mn": 1e6, "mio": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _GROUPED = {
     ".": re.compile(r"\d*\.?\d*|\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d*)?"),
     ",": re.compile(r"\d*,?\d*|\d{1,3}(?:\.\d{3})+(?:,\d*)?"),
@@ -34,10 +40,24 @@ class Number(NamedTuple):
     percent: bool = False
     unit: str = ""
     bound: bool = False  # written as a limit: <15, 10+
+    currency: str = ""
 
-    def fits_unit(self, unit: str) -> bool:
-        """Whether the cell can stand in a column of that unit: `5 million` and `5 kg` differ."""
-        return self.unit in ("", unit) or (not unit and not _MULTIPLE.fullmatch(self.unit))
+    @property
+    def measure(self) -> str:
+        """Its unit, unless that is only a multiple."""
+        return "" if self.unit in _MULTIPLES else self.unit
+
+    def as_in(self, unit: str, currency: str) -> "Number | None":
+        """The cell in a column of that unit and currency, or None if it is in another."""
+        if currency and self.currency and self.currency != currency:
+            return None
+        if self.unit in _MULTIPLES and self.unit != unit:
+            times = _MULTIPLES[self.unit]
+            return self._replace(
+                with_point=self.with_point * times, with_comma=self.with_comma * times
+            )
+        # Alone, "5 m" may be metres or millions.
+        return self if self.unit in ("", unit) or (not unit and self.unit != "m") else None
 
 
 def parse_number(cell: Any) -> Number | None:
@@ -46,10 +66,15 @@ def parse_number(cell: Any) -> Number | None:
         real = isinstance(cell, int | float | Decimal | np.number | np.bool_)
         return Number(float(cell), float(cell)) if real and math.isfinite(cell) else None
     text = fold(cell)
+    currency = ""
     if not text.isascii() or "$" in text:
+        currency = next((c for c in text if unicodedata.category(c) == "Sc"), "")
+        text = _SHORT_MILLION.sub(" mn", text) if currency else text
         text = "".join("¤" if unicodedata.category(c) == "Sc" else c for c in text)
         text = text.replace("−", "-").replace("–", "-").replace("’", "'")
     text, bounds = _BOUND.subn("", text)
+    if side := _LEDGER_SIDE.search(text):
+        text = text[: side.start()] + "-" * (side[1] == "cr")
     bracketed = text.startswith("(") and text.endswith(")")
     match = _NUMBER.fullmatch(text[1:-1] if bracketed else text)
     if match is None:
@@ -67,7 +92,10 @@ def parse_number(cell: Any) -> Number | None:
         return None
     proves = marks[0] if len(marks) == 1 else None
     unit = (match["unit"] or "").strip().rstrip("s.")
-    return Number(values[0], values[-1], proves, bool(match["percent"]), unit, bounds > 0)
+    if code := (match["code"] or match["unit"] or "").strip():
+        named = next((sign for codes, sign in _SIGNS.items() if re.fullmatch(codes, code)), "")
+        currency, unit = named or currency, "" if named and not match["code"] else unit
+    return Number(values[0], values[-1], proves, bool(match["percent"]), unit, bounds > 0, currency)
 
 
 def _value(digits: str, mark: str, power: str) -> float:

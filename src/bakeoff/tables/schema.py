@@ -41,14 +41,16 @@ class Column:
     labels: tuple[str, ...] = ()  # a category's values in code order; a flag's no and yes
     convention: str | None = None  # "." or "," for numbers; "day" or "month" first for dates
     unit: str = ""
+    currency: str = ""
     percent: bool = False  # typed with a percent sign, and held as a fraction
     largest: float = 0.0
-    decimals: int | None = None  # the most that a percent had
+    decimals: int = 2  # the most that a percent had
     bare: str | None = None  # "points" or "fractions", where training had percents without the sign
     clock: str = ""  # for a duration: "h:mm" or "m:ss"
     yes_share: float = np.nan  # of a flag: what a third answer counts as
     zone: str = ""  # a date's offset, "none" if it had none; with "" every clock time stands
     middle_year: int = 2000  # a year of two digits is the nearest to it
+    spelling: str = ""  # "yyyymm" or "yy/mm/dd"
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_codes"}
@@ -68,10 +70,12 @@ class Column:
 
     def readings(self, cells: Cells) -> Readings:
         if self.kind == "date":
-            return read_dates(cells, self.middle_year)
+            return read_dates(cells, self.middle_year, self.spelling)
         if self.clock:
             return read_durations(cells, self.clock)
-        return read_numbers(cells, yes_no=self.kind == "flag", unit=self.unit)
+        return read_numbers(
+            cells, yes_no=self.kind == "flag", unit=self.unit, currency=self.currency
+        )
 
     def finish(self, values: np.ndarray, found: Readings, told: Told) -> np.ndarray:
         """Bring the values to training's zone or scale."""
@@ -125,14 +129,28 @@ class Typed:
     values: dict[str, np.ndarray]
     unreadable: dict[str, int] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)  # of each column's unreadable cells
+    resaved: list[str] = field(default_factory=list)  # read by another convention than training's
+
+    def unreadable_note(self, name: str) -> str:
+        count = self.unreadable[name]
+        return (
+            f"'{name}' has {count:,} unreadable {'cell' if count == 1 else 'cells'}, such as "
+            f"'{self.examples[name]}', taken as missing."
+        )
 
     @property
     def notes(self) -> list[str]:
-        return [
-            f"'{name}' has {count:,} unreadable {'cell' if count == 1 else 'cells'}, such as "
-            f"'{self.examples[name]}', taken as missing."
-            for name, count in self.unreadable.items()
+        """For a batch."""
+        notes = [
+            f"{self.unreadable_note(name)} Correct them, and score again."
+            for name in self.unreadable
         ]
+        if self.resaved:
+            notes.append(
+                f"The cells show that {listed(self.resaved)} has another decimal mark or date "
+                "order than in training, and it is read so."
+            )
+        return notes
 
 
 @dataclass(frozen=True)
@@ -179,6 +197,7 @@ class Schema:
                 elif column.convention:
                     now_by_commas = by_commas and not self.comma_separated
                     convention = later_convention(name, readings, trained, now_by_commas)
+                    typed.resaved.extend([name] if convention != column.convention else [])
                 else:
                     convention = first_convention(
                         found, usual_conventions(readings.values(), False)

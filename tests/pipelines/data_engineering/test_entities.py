@@ -148,3 +148,12 @@ def test_names_and_order_change_no_decision_and_no_figure(run_on):
     assert {name: how for name, how in decisions.items() if how != "used"} == out
     plain = small_run(table).board.loc["spline_logistic"]
     assert run.board.loc["spline_logistic", "mean"] == pytest.approx(plain["mean"], abs=0.02)
+
+
+def test_people_whose_values_drift_are_found_without_a_key():
+    table, person, rng = panel(effect=2.5)
+    for k in range(4):
+        table[f"x{k}"] = rng.normal(size=300)[person] + rng.normal(0, 0.08, len(person))
+    table["income"] *= rng.normal(1, 0.03, len(person))
+    tested = small_run(table, data={"id": None}).test_rows.positions
+    assert np.isin(person[tested], np.delete(person, tested)).mean() < 0.05

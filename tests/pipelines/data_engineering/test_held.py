@@ -82,13 +82,35 @@ def dates(rng):
     return {"last_paid": last}, {"start": start, "agreed_days": term}
 
 
+def flags_with_strays(rng):
+    return {f"flag_{k}": rng.random(ROWS) < np.where(Y, 0.3, 0.004) for k in range(4)}, {}
+
+
+def counters(rng):
+    rates = {"reminders": (3, 0.6), "calls": (2.5, 0.5), "letters": (1.8, 0.2), "texts": (4, 1.3)}
+    return {name: rng.poisson(np.where(Y, *rate)) for name, rate in rates.items()}, {}
+
+
 def decisions(table, **data):
     return small_run(table, data=data).audit.set_index("column")["decision"]
 
 
 @pytest.mark.parametrize(
     "fault",
-    [repayments, ledger, flags, noisy_scores, parity, one_level, a_range, product, gaps, dates],
+    [
+        repayments,
+        ledger,
+        flags,
+        noisy_scores,
+        parity,
+        one_level,
+        a_range,
+        product,
+        gaps,
+        dates,
+        flags_with_strays,
+        counters,
+    ],
 )
 def test_a_planted_fault_is_caught_and_its_partners_are_not_blamed(fault):
     later, innocent = fault(np.random.default_rng(1))

@@ -47,7 +47,7 @@ def group_rows(
             )
         else:
             links.append(_links(twins))
-        found.notes.append(f"{found.duplicates:,} rows repeat another row's features. {handling}")
+        found.notes.append(f"Rows that repeat another's features: {found.duplicates:,}. {handling}")
     if seek_copies and not found.coarse:
         known = _join(links, rows)
         copies = _copies(features, known)
@@ -60,7 +60,8 @@ def group_rows(
             links.append(copies)
             found.warnings.append(
                 f"{len(np.unique(known)) - len(np.unique(joined)):,} rows are near-copies of "
-                "others. They stay together in every split, so the figures are for new cases."
+                "others, and stay together in every split. Any that were missed flatter the "
+                "figures: if a column says whose row it is, name it in data.group."
             )
     found.groups = _join(links, rows) if links else None
     return found
@@ -68,13 +69,23 @@ def group_rows(
 
 def _copies(features: Sequence[ColumnProfile], known: np.ndarray) -> np.ndarray:
     """Links between rows that are not yet together."""
-    links = near_copies(features)
+    found = [_unchained(*near_copies(features, known), len(known))]
     if hidden := find_hidden_key(features):
-        usual = hidden.counts[hidden.codes] <= LARGEST_SET
-        links = np.hstack([links, _links(np.where(usual, hidden.codes, -1))])
-    links = links[:, known[links[0]] != known[links[1]]]
-    sets = _join([links], len(known))
-    return links[:, np.bincount(sets)[sets[links[0]]] <= LARGEST_SET]
+        exact = _links(hidden.codes)
+        exact = exact[:, known[exact[0]] != known[exact[1]]]
+        found.append(_unchained(exact, np.ones(exact.shape[1]), len(known)))
+    return min(found, key=lambda links: _join([links], len(known)).max())
+
+
+def _unchained(links: np.ndarray, odds: np.ndarray, rows: int) -> np.ndarray:
+    """A few false links can chain all sets into one crowd. Then only the surer links count."""
+    for least in range(0, 12, 2):
+        sure = links[:, odds > least]
+        sets = _join([sure], rows)
+        in_crowd = np.bincount(sets)[sets[sure[0]]] > min(LARGEST_SET, rows / 30)
+        if np.count_nonzero(in_crowd) <= 0.05 * len(in_crowd) or odds.max() <= least + 2:
+            break
+    return sure[:, ~in_crowd]
 
 
 def _without_leaks(features: Sequence[ColumnProfile]) -> list[ColumnProfile]:

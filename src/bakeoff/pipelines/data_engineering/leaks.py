@@ -11,6 +11,7 @@ SUSPECT, FAR_AHEAD = 0.89, 0.10
 PURE = 0.995
 BY_CHANCE = 1e-4
 MARKED_SHARE = 0.15  # of the rarer outcome, from which its marks have to be asked about
+STRAYS, STRAY_SHARE = 25, 0.4  # the same for several marks that are so many times rarer elsewhere
 MARK_LEVELS = 25
 
 
@@ -44,8 +45,11 @@ def far_ahead(probes: Sequence[Probe]) -> tuple[Probe, float] | None:
     return (first, max(rest)) if rest and first.auc - max(rest) >= FAR_AHEAD else None
 
 
-def marks(probes: Sequence[Probe], outcome: int) -> dict[str, np.ndarray]:
-    """Columns with a value, or a gap, that occurs with that outcome only; and the rows it marks."""
+def marks(probes: Sequence[Probe], outcome: int, *, strays: bool = False) -> dict[str, np.ndarray]:
+    """Columns with a value, or a gap, that occurs with that outcome only; and the rows it marks.
+
+    With `strays`, it may occur with the other outcome too, but many times more rarely.
+    """
     found: dict[str, np.ndarray] = {}
     for probe in probes:
         if len(probe.feature.columns) > 1:
@@ -53,11 +57,10 @@ def marks(probes: Sequence[Probe], outcome: int) -> dict[str, np.ndarray]:
         has = probe.y == outcome
         for side in _sides(probe):
             hits = np.count_nonzero(side & has)
-            if (
-                hits >= PURE * side.sum()
-                and has.mean() ** hits < BY_CHANCE
-                and hits >= MIN_EVENTS / 2
-            ):
+            is_pure = hits >= PURE * side.sum()
+            if strays:
+                is_pure = hits >= MIN_EVENTS and side[has].mean() >= STRAYS * side[~has].mean()
+            if is_pure and has.mean() ** hits < BY_CHANCE and hits >= MIN_EVENTS / 2:
                 name = probe.feature.columns[0]
                 found[name] = found.get(name, False) | side
     return found
@@ -72,7 +75,8 @@ def _sides(probe: Probe) -> Iterator[np.ndarray]:
     if probe.feature.labels and len(values) <= MARK_LEVELS:
         yield from (probe.values == value for value in values)
     elif len(values):
-        yield ~gaps & (probe.values != values[counts.argmax()])
+        usual = probe.values == values[counts.argmax()]
+        yield from (usual, ~gaps & ~usual)
 
 
 def subject(probe: Probe) -> str:

@@ -45,6 +45,7 @@ class TypedTable:
     y: np.ndarray
     without_outcome: int
     notes: list[str]
+    unreadable: dict[str, str]  # a note on each column that has such cells
     remarks: list[str]  # notes that quote cells: for the terminal, never for a report
     day: float  # when the rows were decided
     encoding: str | None
@@ -84,9 +85,10 @@ def type_columns(raw: pd.DataFrame, data: Data, history: History = NO_HISTORY) -
             f"These values of '{target.name}' all count as no event: {listed(target.others)}."
         )
     schema, typed = infer_schema(cells, data)
-    notes += [
-        f"{note} Correct them, or set the column's type in data.types." for note in typed.notes
-    ]
+    unreadable = {
+        name: f"{typed.unreadable_note(name)} Correct them, or set the column's type in data.types."
+        for name in typed.unreadable
+    }
     y = outcome[positions].astype(np.int64)
     return TypedTable(
         cells,
@@ -97,6 +99,7 @@ def type_columns(raw: pd.DataFrame, data: Data, history: History = NO_HISTORY) -
         y,
         left_out,
         notes,
+        unreadable,
         list(source.remarks),
         decision_day(history.as_of),
         source.encoding,
@@ -139,6 +142,8 @@ def seal_test_rows(
         tuple(segments),
     )
     warnings = (*sample_warnings(table.y[train], len(test)), *grouping.warnings, *holdout.warnings)
+    # An example of a cell is given only from a column that may be a feature.
+    unreadable = [note for name, note in table.unreadable.items() if name not in roles.out]
     findings = Findings(
         test_rows=identity,
         target=table.target,
@@ -150,13 +155,15 @@ def seal_test_rows(
         group=roles.group,
         known_key=roles.known_key,
         time=roles.time,
-        notes=(*table.notes, *grouping.notes, *holdout.notes, *warnings),
+        notes=(*table.notes, *unreadable, *grouping.notes, *holdout.notes, *warnings),
         warnings=warnings,
     )
     logger.info(
         "Rows: %s for development, %s sealed for the test", f"{len(train):,}", f"{len(test):,}"
     )
-    for note in (*table.remarks, *findings.notes):
+    for remark in table.remarks:
+        logger.warning("Note: %s", remark)
+    for note in findings.notes:
         logger.info("Note: %s", note)
     return development, test_rows, findings
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from bakeoff.core.rows import Rows
 from bakeoff.features.encoding import cross_fitted_rates, level_of
@@ -47,6 +48,11 @@ class Probe:
         """What it reaches alone: as an order, or by the event rates of its bands."""
         banded = roc_auc(self.y, cross_fitted_rates(self.bands(20), self.rows))
         return max(banded, 0.5 if self.feature.labels else either_way(self.y, self.filled))
+
+    @cached_property
+    def ranks_within_outcome(self) -> np.ndarray:
+        ranks = pd.Series(self.filled).groupby(self.y).rank(pct=True)
+        return (ranks - ranks.groupby(self.y).transform("mean")).to_numpy()
 
     @property
     def is_telling(self) -> bool:

@@ -13,6 +13,7 @@ from scipy.special import ndtr, ndtri
 from bakeoff.pipelines.data_engineering.pairs import leaking_pairs
 from bakeoff.pipelines.data_engineering.probes import GIVES_AWAY, Probe
 from bakeoff.pipelines.data_engineering.witness import Testimony, Witness
+from bakeoff.stats.comparison import auc_noise
 from bakeoff.stats.metrics import Ranking
 
 NEAR_PERFECT = 0.995
@@ -20,6 +21,8 @@ STILL_HIGH = 0.90  # once a leak is found, the search goes on down to this AUC
 ORDINARY = 0.85
 UNCANNY = 0.95  # from this AUC, features that are weak alone are suspect together
 JOINT = 2  # the synergy of features that tell far more together than alone
+RELATED = 0.4  # a correlation of ranks, within each outcome
+MISSED = 0.025  # a loss of AUC beyond the witness's own noise
 FEW, SEVERAL = 4, 8  # features in a core; several only where the evidence is stronger
 MAX_FAMILY = 12  # a signal that outlasts so many removals is spread out, as honest ones are
 
@@ -78,6 +81,26 @@ class Search:
             is_most = len(found.reasons) > max(FEW, len(self._probes) / 2)
             if is_most or self.auc_without([*gone, *found.reasons]) >= cliff:
                 return Suspects()
+        return found
+
+    def accomplices(self, family: Collection[str]) -> dict[str, str]:
+        """Columns that move with the family's, and tell far more in company than they do alone."""
+        found: dict[str, str] = {}
+        left = self.features_without(family)
+        members = [probe for k, probe in enumerate(self._probes) if k not in left]
+        for probe in sorted((self._probes[k] for k in left), key=lambda probe: -probe.auc):
+            if probe.feature.part or probe.auc < 0.5 + 2 * auc_noise(probe.y):
+                continue
+            kin = max(members, key=lambda member: _related(probe, member), default=None)
+            if kin is None or _related(probe, kin) < RELATED:
+                continue
+            gone = [*family, *found]
+            with_it, without = self.auc_without(gone), self.auc_without([*gone, probe.feature.name])
+            gain = ndtri(min(with_it, 0.9999)) ** 2 - ndtri(min(without, 0.9999)) ** 2
+            if with_it - without >= MISSED and gain >= JOINT * ndtri(probe.auc) ** 2:
+                found[probe.feature.name] = (
+                    f"It moves with '{kin.feature.name}', and tells far more in company than alone."
+                )
         return found
 
     def _core(self, features: list[int], *, is_first: bool) -> list[int]:
@@ -167,3 +190,10 @@ class Search:
             return f"Alone, {names[0]} reaches an AUC of {auc:.2f}."
         together = f"{', '.join(names[:-1])} and {names[-1]}"
         return f"Together, {together} give the outcome away (AUC {auc:.2f})."
+
+
+def _related(one: Probe, other: Probe) -> float:
+    if one.feature.labels or other.feature.labels:
+        return 0.0
+    first, second = one.ranks_within_outcome, other.ranks_within_outcome
+    return float(abs(first @ second) / max(np.linalg.norm(first) * np.linalg.norm(second), 1e-12))

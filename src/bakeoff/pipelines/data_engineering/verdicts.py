@@ -40,6 +40,9 @@ def judge(
         (dropped if found.only_pairs and not held else held).update(found.reasons)
     if held:
         held |= _relatives(rest, held)
+    if search and (family := held or found.reasons):
+        accomplices = search.accomplices(family)
+        held |= (family | accomplices) if accomplices else {}
 
     verdicts = Verdicts()
     for decision, reasons in (("leak", dropped), ("held", held)):
@@ -91,11 +94,12 @@ def _marks_of_the_rarer_outcome(probes: Sequence[Probe]) -> dict[str, str]:
         return {}
     y = probes[0].y
     rarer = int(y.mean() < 0.5)
-    marks = leaks.marks(probes, rarer)
-    marked = np.count_nonzero(np.any(list(marks.values()), axis=0))
-    if marked < max(leaks.MARKED_SHARE * np.sum(y == rarer), 25):
-        return {}
-    return {name: _marks_reason(rows) for name, rows in marks.items()}
+    for strays, columns, share in ((True, 2, leaks.STRAY_SHARE), (False, 1, leaks.MARKED_SHARE)):
+        marks = leaks.marks(probes, rarer, strays=strays)
+        marked = np.count_nonzero(np.any(list(marks.values()), axis=0) & (y == rarer))
+        if len(marks) >= columns and marked >= max(share * np.sum(y == rarer), 25):
+            return {name: _marks_reason(rows) for name, rows in marks.items()}
+    return {}
 
 
 def _relatives(probes: Sequence[Probe], held: Collection[str]) -> dict[str, str]:
@@ -105,11 +109,11 @@ def _relatives(probes: Sequence[Probe], held: Collection[str]) -> dict[str, str]
     found = {
         probe.feature.columns[
             0
-        ]: f"Alone, it is as strong as the held columns (AUC {probe.auc:.2f})."
+        ]: f"Alone, it is about as strong as the held columns (AUC {probe.auc:.2f})."
         for probe in rest
         if len(probe.feature.columns) == 1
         and min(weakest, probe.auc) >= AS_STRONG
-        and probe.auc >= weakest - 0.03
+        and probe.auc - 0.5 >= 0.75 * (weakest - 0.5)
     }
     for probe in probes:
         start, *end = probe.feature.columns
@@ -121,4 +125,4 @@ def _relatives(probes: Sequence[Probe], held: Collection[str]) -> dict[str, str]
 
 
 def _marks_reason(rows: np.ndarray) -> str:
-    return f"Some of its values occur with one outcome only, in {rows.sum():,} audited rows."
+    return f"In {rows.sum():,} audited rows it has a value that all but settles the outcome."

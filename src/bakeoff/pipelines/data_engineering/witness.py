@@ -11,6 +11,7 @@ from scipy.special import expit
 from bakeoff.core.errors import InputError
 from bakeoff.core.rows import Rows
 from bakeoff.core.splits import Fold, make_folds
+from bakeoff.engine.pool import one_thread
 from bakeoff.features.encoding import Encoded, encode_training
 from bakeoff.stats.logistic import newton
 from bakeoff.stats.metrics import roc_auc
@@ -62,7 +63,8 @@ class Witness:
                 np.full(len(self._rows), self._rows.y.mean()), 0.5, np.zeros(len(self._levels))
             )
         if chosen not in self._said:
-            answers = [self._cross_validate(fit, np.array(chosen)) for fit in (_line, _trees)]
+            with one_thread():
+                answers = [self._cross_validate(fit, np.array(chosen)) for fit in (_line, _trees)]
             self._said[chosen] = max(answers, key=lambda answer: answer.auc)
         return self._said[chosen]
 

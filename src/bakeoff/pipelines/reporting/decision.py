@@ -44,7 +44,7 @@ def _held(say: Vocabulary) -> Iterator[str]:
         f"No model goes live until {'it' if one else 'each'} is in `data.exclude` (known only "
         "later) or `data.keep` (known in time)."
     )
-    rest = f"{say.champion} is the model to use" if s.has_model else "no model beats chance"
+    rest = f"{say.champion} comes first" if s.has_model else "no model beats chance"
     yield f"All other figures here are without {them}: then {rest}."
 
 

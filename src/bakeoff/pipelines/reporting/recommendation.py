@@ -197,7 +197,7 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
             if len(leaks) == 1
             else "were dropped as leaks: they give"
         )
-        yield (Point(f"{names(leaks, 8)} {what} the outcome away."))
+        yield (Point(f"{names(leaks, 8)} {what} the outcome away. `data.keep` overrules."))
     yield from map(Point, s.data.warnings)
     if s.data.trend:
         yield Point(_trend(say, s.data.trend))
