@@ -12,6 +12,7 @@ from bakeoff.tables.cells import Readings, distinct
 from bakeoff.tables.dates import (
     COMPACT_MONTH,
     SHORT_PARTS,
+    SPELLINGS,
     YEAR,
     parse_date,
     parse_date_or_serial,
@@ -39,6 +40,9 @@ def holds_answers(sample: Sample, cells: pd.Series) -> bool:
 
 def date_spelling(sample: Sample) -> str:
     """One of `dates.SPELLINGS`, where every cell fits it and the cells together show it."""
+    first_cell = fold(as_text(next(iter(sample), "")))
+    if not any(pattern.fullmatch(first_cell) for pattern in SPELLINGS.values()):
+        return ""
     texts = [fold(as_text(cell)) for cell in sample]
     if all(map(COMPACT_MONTH.fullmatch, texts)) and len({text[4:] for text in texts}) >= 6:
         return "yyyymm"

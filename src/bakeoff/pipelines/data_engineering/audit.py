@@ -1,5 +1,6 @@
 """The audit: a decision and a reason for every column, and warnings about the table as a whole."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -49,9 +50,13 @@ def audit_columns(
     _check_amounts(roles, verdicts.rulings)
     rulings = verdicts.rulings | roles.out
 
+    by_column = defaultdict(list)
+    for probe in probes:
+        for name in probe.feature.columns:
+            by_column[name].append(probe)
     records = []
     for column in schema.columns:
-        own = [probe for probe in probes if column.name in probe.feature.columns]
+        own = by_column[column.name]
         own = own if column.name in rulings else without(own, rulings)
         auc = max((probe.auc for probe in own), default=np.nan)
         if column.name in rulings:
