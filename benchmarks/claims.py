@@ -4,11 +4,13 @@ import sys
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import make_scorer, roc_auc_score
 from sklearn.model_selection import TunedThresholdClassifierCV
 
 import textbook
 import worlds
+import years
 from bakeoff.engine.pool import run_tasks
 from bakeoff.parameters import Compute, check_parameters
 from bakeoff.pipelines.evaluation.contest import line_up
@@ -217,7 +219,16 @@ def drift():
         yield f"{world.__name__}, half a sigma in 1,000 rows: caught", rate
 
 
-CLAIMS = {claim.__name__: claim for claim in (verdicts, coverage, noise, regret, drift)}
+def monitoring(models=20, first_seed=100):
+    """Seeds below 100 were used in setting the verdicts' limits."""
+    for world in years.WORLDS:
+        tasks = [partial(_call, partial(years.trial, world), first_seed + k) for k in range(models)]
+        found = pd.DataFrame([result for _, result in run_tasks(tasks, None, Compute())])
+        for name, rate in found.mean().items():
+            yield f"{world.__name__}: {name}", rate
+
+
+CLAIMS = {claim.__name__: claim for claim in (verdicts, coverage, noise, regret, drift, monitoring)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or CLAIMS:

@@ -7,6 +7,7 @@ import pytest
 
 import claims
 import worlds
+import years
 from bakeoff import demo
 
 
@@ -53,3 +54,11 @@ def test_drift_alarms():
         max(claims.alarms(worlds.deliveries, rows, 0, 60, seed=0) for rows in (100, 5000)) <= 0.05
     )
     assert claims.alarms(worlds.loans, 1000, 0.5, 40, seed=0) >= 0.95
+
+
+def test_a_healthy_year_stays_ok_and_a_broken_one_never_returns_to_it():
+    model = years.train(worlds.loans, 0)
+    healthy = years.year(model, worlds.loans, 0, outcomes="late")
+    assert "retrain" not in {point.verdict for point in healthy.trend}
+    broken = years.year(model, worlds.loans, 0, fault="odds doubled")
+    assert {point.verdict for point in broken.trend[7:]} == {"retrain"}

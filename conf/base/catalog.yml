@@ -242,6 +242,11 @@ outcomes:
     wanted: ["${globals:data.target}"]
   metadata: {kedro-viz: {layer: raw}}
 
+batch_log:
+  type: bakeoff.datasets.Folder
+  filepath: data/${globals:client}/07_model_output/log
+  metadata: {kedro-viz: {layer: policy}}
+
 decision_log:
   type: bakeoff.datasets.DecisionLog
   filepath: data/${globals:client}/07_model_output/log

@@ -101,7 +101,7 @@ class ClientTable(LocalDataset):
 
 
 class Folder(LocalDataset):
-    """The path of a folder that nodes look into for themselves: the cache, or the models."""
+    """The path of a folder that nodes look into for themselves: the cache, the models, the log."""
 
     def load(self) -> Path:
         return self.path

@@ -233,6 +233,12 @@ class Shipping(Section):
     trust: Names = ()
 
 
+def _plural(word: str) -> str:
+    if word.endswith("y") and word[-2:-1] not in "aeiou":
+        return word[:-1] + "ies"
+    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+
+
 class Report(Section):
     title: str | None = None
     source: str | None = Field(default=None, max_length=120)
@@ -244,10 +250,20 @@ class Report(Section):
     costs: bool = False
     segments: Names = ()
 
+    @property
+    def many_rows(self) -> str:
+        return self.rows or _plural(self.row)
+
+    @property
+    def many_events(self) -> str:
+        return self.events or _plural(self.event)
+
 
 class Scoring(Section):
     control_share: float = Field(default=0, ge=0, le=0.5)
     date: Day | None = None
+    name: str | None = None
+    again: Literal["keep", "replace", "new"] = "keep"
     allow_empty: Names = ()
     zone: str | None = None
     sheet: str | None = None
@@ -260,6 +276,10 @@ class Scoring(Section):
 class Monitoring(Section):
     acted: bool = True
     outcomes_for: str | None = None
+    by_position: bool = False
+    absent: Literal["unknown", "no_event"] | None = None
+    outcome_days: int = Field(default=0, ge=0, le=36_500)
+    date: Day | None = None
 
 
 class Parameters(Section):

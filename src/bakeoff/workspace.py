@@ -13,6 +13,15 @@ from bakeoff.core.errors import InputError, listed, suggestion
 from bakeoff.core.files import shown
 
 RESERVED = ("base", "local")
+# Folders of the catalog, each with the entries that lie in it and have to move with it.
+FOLLOWERS = {
+    "model_store": {
+        "model": "model.skops",
+        "model_version": "versions",
+        "test_ledger": "test_ledger.json",
+    },
+    "batch_log": {"decision_log": "", "outcome_log": ""},
+}
 LAYOUT = 2  # of conf/base. It rises when a release needs `bakeoff upgrade`
 
 

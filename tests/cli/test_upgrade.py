@@ -56,7 +56,7 @@ def test_it_goes_on_scoring_and_monitoring_with_its_history(old):
         ("2024-01-31", 300),
         ("2024-02-29", 0),
     ]
-    assert (now["verdict"], now["reasons"]) == (status["verdict"], status["reasons"])
+    assert (now["verdict"], now["effect"]["batches"]) == (status["verdict"], 1)
 
     old.path("acme", "01_raw").mkdir()
     loans(1200)[0].to_csv(old.path("acme", "01_raw/history.csv"), index=False)
@@ -89,7 +89,6 @@ def test_edits_and_comments_are_kept_and_moved_folders_followed(old):
     assert {catalog[n]["filepath"] for n in ("decision_log", "outcome_log")} == {
         "data/${globals:client}/our_log"
     }
-    assert "batch_log" not in catalog
     assert yaml.safe_load(own.read_text())["model"]["filepath"] == "/models/acme/model.skops"
     assert "our_log" in next(old.folder.glob("conf-before-upgrade-*/base/catalog.yml")).read_text()
 

@@ -119,6 +119,15 @@ def test_monitoring_judges_the_batch_that_the_same_run_scores(acme):
 
 
 def test_the_model_that_the_command_scores_with_stays_live(acme):
-    acme.run("bakeoff", "score", "data/acme/06_models/model.skops", "january.csv", "-o", "out.csv")
+    acme.run(
+        "bakeoff",
+        "score",
+        "data/acme/06_models/model.skops",
+        "january.csv",
+        "-o",
+        "out.csv",
+        "--log",
+    )
+    assert len(list(acme.path("acme", "07_model_output/log/batches").iterdir())) == 1
     assert "version 1 stays live" in acme.run(*ACME, *DEARER)
     assert live_and_reported(acme) == (1, 2)

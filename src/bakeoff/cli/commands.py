@@ -1,6 +1,5 @@
 """The `bakeoff` command. Each command imports what it needs, so that `--help` is instant."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -117,23 +116,20 @@ def new(client: str, file: Path, **data: Any) -> None:
 @click.argument("file", type=PATH)
 @click.option("--output", "-o", type=PATH, required=True, help="A .csv or .xlsx file to write.")
 @click.option("--trust", multiple=True, help="A type of your own estimator. Repeatable.")
+@click.option("--log", is_flag=True, help="Log the batch for monitoring. MODEL is a workspace's.")
 @click.option(
-    "--date",
-    type=click.DateTime(["%Y-%m-%d"]),
-    help="The day of deciding, for ages. By default today.",
+    "--again",
+    type=click.Choice(["keep", "replace", "new"]),
+    default="keep",
+    help="With --log, for a batch that is logged already.",
 )
+@click.option("--control-share", type=float, default=0, help="The share of flagged rows to spare.")
+@click.option("--date", help="The day of deciding, as 2024-01-31. By default today.")
 @click.option("--allow-empty", multiple=True, help="A column that may be wholly empty. Repeatable.")
 @click.option("--zone", help="The time zone of training's times, if they named none.")
 @reading_options
-def score(
-    model: Path,
-    file: Path,
-    output: Path,
-    trust: tuple[str, ...],
-    date: datetime | None,
-    **options: Any,
-) -> None:
-    """Score FILE with MODEL, best first. Needs no workspace, and logs nothing.
+def score(model: Path, file: Path, output: Path, **options: Any) -> None:
+    """Score FILE with MODEL, best first. Needs no workspace.
 
     A client's live model counts as in use from then on: only `bakeoff promote` replaces it.
     """
@@ -142,26 +138,9 @@ def score(
     if output.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"--output {output} has to end in .csv or .xlsx.")
     with importing():
-        from bakeoff.shipped.header import reading_hints
-        from bakeoff.shipped.store import Store
-        from bakeoff.tables.read import read_table
-        from bakeoff.tables.source import Source
-        from bakeoff.tables.write import write_sheet
+        from bakeoff.cli.scoring import score_file
 
-        store = Store.of_live_file(model)
-        loaded = bakeoff.load(model, trust=trust)
-    reading = {name: options.pop(name) for name in ("sheet", "encoding", "header_row")}
-    table = read_table(file, **reading_hints(model), **reading)
-    source, scored = (
-        Source.of(table),
-        loaded.assess(table, date=date and date.date().isoformat(), **options),
-    )
-    if store:
-        _mark_in_use(store)
-    write_sheet(scored.actions, output)
-    click.echo(
-        "\n".join([*source.notes, *source.remarks, *scored.notes(loaded), f"Actions: {output}"])
-    )
+    click.echo("\n".join(score_file(model, file, output, **options)))
 
 
 @main.command()
@@ -195,10 +174,3 @@ def _store(client: str) -> "Store":
     workspace = find_workspace()
     check_client(workspace / "conf", client)
     return Store(workspace / "data" / client / "06_models")
-
-
-def _mark_in_use(store: "Store") -> None:
-    try:
-        store.mark_in_use()
-    except OSError as error:  # whoever scores may have no right to write there
-        click.echo(f"The model cannot be marked as in use, so a later run may replace it: {error}")

@@ -14,18 +14,9 @@ from bakeoff.cli.creating import workspace_template
 from bakeoff.cli.merging import blocks, lost_edits, merge
 from bakeoff.core.errors import InputError, first_line, listed
 from bakeoff.core.files import shown, write_bytes
-from bakeoff.workspace import LAYOUT, layout_of
+from bakeoff.workspace import FOLLOWERS, LAYOUT, layout_of
 
 RELEASED = Path(__file__).parent / "released"
-# A folder of layout 1, and the entries that now lie in it. They follow it where a user moved it.
-FOLLOWERS = {
-    "model_store": {
-        "model": "/model.skops",
-        "model_version": "/versions",
-        "test_ledger": "/test_ledger.json",
-    },
-    "batch_log": {"decision_log": "", "outcome_log": ""},
-}
 
 
 def upgrade_workspace(workspace: Path) -> list[str]:
@@ -84,7 +75,7 @@ def _with_followers(path: Path, text: str, current: dict[str, str]) -> str:
     parts, defaults = blocks(text), yaml.safe_load("".join(current.values()))
     for name in sorted(FOLLOWERS.keys() & entries.keys()):
         for follower, place in FOLLOWERS[name].items():
-            wanted = entries[name]["filepath"].rstrip("/") + place
+            wanted = f"{entries[name]['filepath'].rstrip('/')}/{place}".rstrip("/")
             if (
                 entries.get(follower, defaults[follower])["filepath"]
                 == defaults[follower]["filepath"]
@@ -94,5 +85,4 @@ def _with_followers(path: Path, text: str, current: dict[str, str]) -> str:
                 parts[follower] = current[follower].replace(
                     f"filepath: {defaults[follower]['filepath']}", line
                 )
-    parts.pop("batch_log", None)
     return text if parts == blocks(text) else "".join(parts.values())

@@ -9,7 +9,7 @@ from kedro.pipeline import Pipeline
 
 from bakeoff.core.errors import InputError, listed, suggestion
 from bakeoff.core.files import local_path, shown
-from bakeoff.shipped.store import MODEL
+from bakeoff.workspace import FOLLOWERS
 
 INPUTS = ("raw_table", "batch", "outcomes")
 FILTERS = ("tags", "from_nodes", "to_nodes", "node_names", "from_inputs", "to_outputs")
@@ -68,17 +68,10 @@ def check_catalog(entries: Mapping[str, Any], project: Path, client_folder: Path
                     f"The catalog puts '{name}' in {shown(path)}, outside this client's folder. "
                     "Write data/${globals:client}/... in its path."
                 )
-    if "batch_log" in entries:
-        raise InputError(
-            "The catalog's 'batch_log' is from an earlier release. Run `bakeoff upgrade`."
-        )
-    for name, place in (
-        ("model", MODEL),
-        ("model_version", "versions"),
-        ("test_ledger", "test_ledger.json"),
-    ):
-        if paths.get(name) != (expected := paths["model_store"] / place):
-            raise InputError(
-                f"The catalog's '{name}' has to lie in 'model_store'. Give it the filepath "
-                f"{shown(expected)}."
-            )
+    for folder, followers in FOLLOWERS.items():
+        for name, place in followers.items():
+            if paths.get(name) != (expected := paths[folder] / place):
+                raise InputError(
+                    f"The catalog's '{name}' has to follow '{folder}'. Give it the filepath "
+                    f"{shown(expected)}, or run `bakeoff upgrade`."
+                )

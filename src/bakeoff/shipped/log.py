@@ -1,25 +1,30 @@
 """The decision log, in a client's `07_model_output/log` folder.
 
-batches/KEY-vN.parquet   a batch's ids, risks, decisions and amounts; its facts are in the metadata.
-                         A batch that is decided otherwise later gets a further, numbered file.
+It only grows: no file in it is ever changed.
+
+batches/KEY-vN.parquet   a batch's id hashes, risks, decisions, amounts and bands, with its facts in
+                         the metadata. Further, numbered files add rows to it or replace it.
 outcomes/KEY.parquet     the rows of one outcomes file, each with the batch that it was joined to
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
+from bakeoff.core.errors import InputError
 from bakeoff.core.files import plain, replacing, shown
 from bakeoff.stats.intervals import Estimate
 
-FORMAT = 1
+FORMAT = 2
 _DAMAGE = (pa.ArrowException, OSError, ValueError, KeyError, TypeError)
 
 
@@ -31,6 +36,9 @@ class Bands:
     columns: list[str]
     reference: list[int]
     counts: list[int]
+    labels: list[str] = field(default_factory=list)  # format 1 has none, nor any of the following
+    is_category: bool | None = None
+    middles: list[str] = field(default_factory=list)  # its median in training and now
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,13 @@ class Batch:
     issues: dict[str, dict[str, int]]
     date: str = ""
     logged: str = ""
-    entry: str = ""  # the name of its file in the log
+    role: str = "first"  # or what it does to an earlier entry: "adds", "replaces" or "reorders"
+    entries: tuple[str, ...] = ()  # the files in the log that hold its rows
+    was_reordered: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.file or 'the batch'} of {self.date}"
 
     @classmethod
     def from_json(cls, stored: dict[str, Any], entry: str) -> Self:
@@ -57,19 +71,20 @@ class Batch:
             file_checksum=stored["bytes"],
             shipped={name: Estimate.from_json(each) for name, each in stored["shipped"].items()},
             bands=[Bands(**each) for each in stored["bands"]],
-            entry=entry,
+            role=stored.get("role", "first"),
+            entries=(entry,),
         )
 
     def as_json(self) -> dict[str, Any]:
         stored = plain(self)
-        del stored["entry"]
+        del stored["entries"], stored["was_reordered"]
         stored["bytes"] = stored.pop("file_checksum")
         return stored
 
 
 @dataclass(frozen=True)
 class Decisions:
-    """A scored batch, on its way into the log."""
+    """A scored batch, on its way into the log. With no rows, the log has them all already."""
 
     batch: Batch
     rows: pd.DataFrame
@@ -77,10 +92,11 @@ class Decisions:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Columns `batch`, `key` and `outcome`, on their way into the log. They may be empty."""
+    """Columns `batch`, `key`, `outcome` and `assumed`, on their way into the log. May be empty."""
 
     key: str
     rows: pd.DataFrame
+    as_of: str = ""  # the day on which they were known
 
 
 @dataclass(frozen=True)
@@ -99,49 +115,65 @@ class Log:
         ]
 
     def add_decisions(self, decisions: Decisions) -> None:
-        """A batch that is scored again keeps its key and first date, and its earlier entries."""
         batch = decisions.batch
-        # A key comes from the rows as one version reads them; a file's bytes outlast versions.
-        earlier = [
-            each
-            for each in self.batches()
-            if each.key == batch.key
-            or (batch.file_checksum and each.file_checksum == batch.file_checksum)
-        ]
-        if earlier:
-            batch = replace(batch, key=earlier[0].key, date=batch.date or earlier[0].date)
-            rows = self.rows(earlier[0])
-            unchanged = (earlier[0].version, earlier[0].date) == (batch.version, batch.date)
-            if unchanged and rows is not None and rows.equals(decisions.rows):
-                return
-        batch = replace(batch, date=batch.date or datetime.now().date().isoformat())
-        names = (f"{batch.key}-v{batch.version}{f'-{n}' if n > 1 else ''}" for n in count(1))
-        paths = (self.folder / "batches" / f"{name}.parquet" for name in names)
-        _write(next(path for path in paths if not path.exists()), decisions.rows, batch.as_json())
+        if len(decisions.rows) or batch.role == "reorders":
+            path = self._new_file("batches", f"{batch.key}-v{batch.version}")
+            _write(path, decisions.rows, batch.as_json())
 
     def batches(self) -> list[Batch]:
-        """Each distinct batch, as last scored, oldest first."""
-        latest = {}
+        """Each batch as it was first decided, unless the user replaced that. Oldest first."""
+        standing: dict[str, Batch] = {}
         for facts, path in self._entries("batches"):
             try:
-                latest[facts["key"]] = Batch.from_json(facts, path.name)
+                entry = Batch.from_json(facts, path.name)
             except _DAMAGE:
                 self._damaged.add(path)
-        return sorted(latest.values(), key=lambda batch: (batch.date, batch.logged))
+                continue
+            first = standing.get(entry.key)
+            if first is None:
+                standing |= {entry.key: entry} if entry.role in ("first", "replaces") else {}
+            elif entry.role == "replaces":
+                standing[entry.key] = replace(entry, logged=first.logged)
+            elif entry.role == "adds":
+                entries, rows = first.entries + entry.entries, first.rows + entry.rows
+                standing[entry.key] = replace(first, entries=entries, rows=rows)
+            elif entry.role == "reorders":
+                standing[entry.key] = replace(first, was_reordered=True)
+        return sorted(standing.values(), key=lambda batch: (batch.date, batch.logged))
 
-    def rows(self, batch: Batch) -> pd.DataFrame | None:
-        return self._read(self.folder / "batches" / batch.entry)
+    def rows(self, batch: Batch, columns: Sequence[str] | None = None) -> pd.DataFrame | None:
+        """None where its first file is damaged. Of `columns`, those that it has."""
+        first, *added = (self._read(self.folder / "batches" / e, columns) for e in batch.entries)
+        if first is None:
+            return None
+        alike = [
+            each.reindex(columns=first.columns, fill_value=0) for each in added if each is not None
+        ]
+        return pd.concat([first, *alike], ignore_index=True) if alike else first
 
     def add_outcomes(self, outcomes: Outcomes) -> None:
         if len(outcomes.rows):
-            _write(self.folder / "outcomes" / f"{outcomes.key}.parquet", outcomes.rows, {})
+            _write(
+                self._new_file("outcomes", outcomes.key), outcomes.rows, {"as_of": outcomes.as_of}
+            )
 
-    def outcomes(self) -> pd.DataFrame:
-        """Columns `batch`, `key` and `outcome`. A later file corrects an earlier one."""
-        read = (self._read(path) for _, path in self._entries("outcomes"))
-        if not (parts := [part for part in read if part is not None]):
-            return pd.DataFrame({"batch": [], "key": [], "outcome": []})
-        return pd.concat(parts).drop_duplicates(["batch", "key"], keep="last")
+    def outcomes(self) -> dict[str, pd.DataFrame]:
+        """By batch: `key`, `outcome`, and `as_of`, the last day on which a file spoke of the row.
+
+        A later file corrects an earlier one, but an assumed outcome never corrects a stated one.
+        """
+        parts: dict[str, list[pd.DataFrame]] = {}
+        for facts, path in self._entries("outcomes"):
+            if (rows := self._read(path)) is not None:
+                day = np.datetime64(facts.get("as_of") or facts["logged"][:10])
+                rows = rows.assign(as_of=day, assumed=rows.get("assumed", False))
+                for batch, own in rows.groupby("batch"):
+                    parts.setdefault(str(batch), []).append(own.drop(columns="batch"))
+        return {batch: _latest(files) for batch, files in parts.items()}
+
+    def _new_file(self, kind: str, stem: str) -> Path:
+        paths = (self.folder / kind / f"{stem}{f'-{n}' if n > 1 else ''}.parquet" for n in count(1))
+        return next(path for path in paths if not path.exists())
 
     def _entries(self, kind: str) -> list[tuple[dict[str, Any], Path]]:
         """Each file's facts, in the order of logging."""
@@ -152,14 +184,27 @@ class Log:
                 entries[facts["logged"], path] = facts
             except _DAMAGE:
                 self._damaged.add(path)
+        if any(facts["format"] > FORMAT for facts in entries.values()):
+            raise InputError(f"{shown(self.folder)} is from a newer bakeoff. Upgrade bakeoff.")
         return [(entries[logged, path], path) for logged, path in sorted(entries)]
 
-    def _read(self, path: Path) -> pd.DataFrame | None:
+    def _read(self, path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame | None:
         try:
-            return parquet.read_table(path, page_checksum_verification=True).to_pandas()
+            with parquet.ParquetFile(path, page_checksum_verification=True) as file:
+                return file.read(columns).to_pandas()
         except _DAMAGE:
             self._damaged.add(path)
             return None
+
+
+def _latest(files: list[pd.DataFrame]) -> pd.DataFrame:
+    if len(files) == 1:
+        return files[0]
+    rows = pd.concat(files, ignore_index=True)
+    rows["as_of"] = rows.groupby("key")["as_of"].transform("max")
+    return rows.sort_values("assumed", ascending=False, kind="stable").drop_duplicates(
+        "key", keep="last"
+    )
 
 
 def _write(path: Path, rows: pd.DataFrame, facts: dict[str, Any]) -> None:

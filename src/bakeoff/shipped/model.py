@@ -2,20 +2,20 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from bakeoff.core.digests import hash_rows
 from bakeoff.core.errors import InputError, listed
 from bakeoff.core.files import plain
 from bakeoff.features.feature import decision_day
-from bakeoff.features.layout import Layout
+from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.models.fitted import Fitted
 from bakeoff.policy.amounts import Amounts
+from bakeoff.policy.controls import act_around, drawn
 from bakeoff.policy.money import money
 from bakeoff.policy.policy import Policy, best_first
 from bakeoff.shipped.batch_checks import check_not_empty, strange_values
@@ -34,6 +34,7 @@ logger = logging.getLogger(__name__)
 Records: TypeAlias = pd.DataFrame | Mapping[str, Any] | np.ndarray
 Table: TypeAlias = pd.DataFrame | Mapping[str, Cells]
 EXPLAIN_ALL_ROWS = 20_000  # in a larger batch only the rows to act on get reasons
+NOBODY = np.zeros(0, dtype=np.uint64)
 _FEW_ROWS = 8  # up to here plain lists are faster than pandas
 
 
@@ -61,7 +62,7 @@ class Scored:
     order: np.ndarray  # the position in the batch of each row of `actions`
     X: np.ndarray
     amounts: Amounts | None
-    checksum: int
+    people: np.ndarray | None  # hashes of the group or id, where they were needed
     issues: dict[str, dict[str, int]]  # by kind, then by column
     reading: list[str]  # notes on unreadable cells, and on conventions
 
@@ -150,19 +151,26 @@ class Model(ClassifierMixin, BaseEstimator):
             scored.actions.index = rows.index[scored.order]
         return scored.actions
 
-    def assess(self, rows: Records, *, control_share: float = 0, **options: Any) -> Scored:
+    def assess(
+        self,
+        rows: Records,
+        *,
+        control_share: float = 0,
+        controls: np.ndarray = NOBODY,
+        **options: Any,
+    ) -> Scored:
         """Score a batch. A random `control_share` of the flagged rows is left untouched.
 
-        The other options are the `scoring` settings `date`, `allow_empty`, `decimal`, `day_first`,
-        `percent` and `zone`.
+        The draw follows from the ids; `controls` adds the hashes of earlier controls. The other
+        options are the `scoring` settings `date`, `allow_empty`, `decimal`, `day_first`, `percent`
+        and `zone`.
         """
         layout, table = self.contents.layout, self._table(rows)
         typed, X, day = self._read(table, layout.schema, **options)
         risk, lots, count = self.contents.fitted.risk(X), layout.lots(table, X), len(X)
         columns: dict[str, Any] = {layout.id_name: self._ids(table, count), "probability": risk}
-        checksum = int(hash_rows(list(X.T)).sum())
 
-        amounts, undecided = None, np.zeros(count, dtype=bool)
+        amounts, people, undecided = None, None, np.zeros(count, dtype=bool)
         if self.policy is None:
             order = best_first(risk, lots)
             flagged = np.isin(np.arange(count), order[: round(TOP_SHARE * count)])
@@ -171,9 +179,15 @@ class Model(ClassifierMixin, BaseEstimator):
             amounts = self.policy.amounts(typed.values, strict=False)
             gain, flagged = amounts.gain(risk), self._act(risk, amounts, lots)
             order, undecided = best_first(gain, lots), np.isnan(gain)
-            drawn = np.random.default_rng(checksum).permutation(order[flagged[order]])
-            control = np.isin(np.arange(count), drawn[: round(control_share * len(drawn))])
-            columns |= {"expected_gain": gain, "act": (flagged & ~control).astype(int)}
+            act, control = flagged, np.zeros(count, dtype=bool)
+            if control_share:
+                people = self.people(table)
+                keys = lots if people is None else people
+                spared = drawn(keys, control_share) | np.isin(keys, controls)
+                rule = self.policy if count > 1 else replace(self.policy, capacity=None)
+                act, control = act_around(rule, risk, amounts, lots, spared)
+                flagged = act | control
+            columns |= {"expected_gain": gain, "act": act.astype(int)}
             columns |= {"control": control.astype(int)} if control_share else {}
 
         explained = np.flatnonzero(flagged | (count <= EXPLAIN_ALL_ROWS))
@@ -191,7 +205,7 @@ class Model(ClassifierMixin, BaseEstimator):
         actions = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
         strange = strange_values(layout.features, self.contents.profiles, X)
         issues = {"unreadable cells": typed.unreadable, **strange}
-        return Scored(actions, order, X, amounts, checksum, issues, typed.notes)
+        return Scored(actions, order, X, amounts, people, issues, typed.notes)
 
     def _act(self, risk: np.ndarray, amounts: Amounts, lots: np.ndarray) -> np.ndarray:
         assert self.policy is not None
@@ -199,6 +213,14 @@ class Model(ClassifierMixin, BaseEstimator):
         if len(risk) == 1:
             return self.policy.pays(risk, amounts)
         return self.policy.act(risk, amounts, lots=lots)
+
+    def people(self, table: Table) -> np.ndarray | None:
+        """A hash of whom each row is about: its group or else its id, if the rows have one."""
+        layout = self.contents.layout
+        for name in filter(None, (layout.group, layout.id)):
+            if match_column(name, map(str, table)):
+                return hash_keys(pick_columns(table, [name])[name])
+        return None
 
     def _ids(self, table: Table, count: int) -> pd.Series:
         layout = self.contents.layout

@@ -1,6 +1,8 @@
 """How a feature was distributed in training, in a few bands: the reference for monitoring."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from bakeoff.features.encoding import level_of
 
 BANDS = 10
 CATEGORIES = 15  # the commonest get a band each; the rest share one
+USUAL = 0.5  # the share of rows from which one value, or band, is a column's usual one
 MISSING, NEW = 0, 1  # the first two bands
 
 
@@ -23,12 +26,35 @@ class Profile:
     def count(self, values: np.ndarray) -> np.ndarray:
         return _count(self.cuts, self.is_category, values)
 
+    def bands(self, values: np.ndarray) -> np.ndarray:
+        return _bands(self.cuts, self.is_category, values)
+
+    def labels(self, show: Callable[[float], str]) -> list[str]:
+        """Each band in words. Those of a number complete "where it is ..."."""
+        if not self.is_category:
+            ends = [show(cut) for cut in self.cuts]
+            inner = [f"over {low} and up to {high}" for low, high in pairwise(ends)]
+            named = [f"up to {ends[0]}", *inner, f"over {ends[-1]}"] if ends else ["filled in"]
+            return ["missing", "new", *named]
+        of_band = {int(band): show(code) for code, band in enumerate(self.cuts[2:])}
+        return [
+            "missing",
+            "new",
+            *(of_band.get(2 + k, "") for k in range(CATEGORIES)),
+            "a rare one",
+        ]
+
 
 def profile(values: np.ndarray, levels: int = 0) -> Profile:
     """`levels` is the number of categories, 0 for a number."""
     if not levels:
         filled = values[~np.isnan(values)]
         cuts = np.unique(np.quantile(filled, np.linspace(0, 1, BANDS + 1), method="nearest"))
+        seen, counts = np.unique(filled, return_counts=True)
+        if len(seen) > 2 and counts.max() > USUAL * len(filled):
+            # A column that is mostly 0 would otherwise have one band for all its other values.
+            rest = filled[filled != seen[counts.argmax()]]
+            cuts = np.union1d(cuts, np.quantile(rest, [0.25, 0.5, 0.75], method="nearest"))
         # The smallest value gets a band of its own only where it is common, as 0 often is.
         inner = cuts[int(np.mean(filled == cuts[0]) < 0.05 and len(cuts) > 2) : -1]
         return Profile(inner, False, _count(inner, False, values), float(cuts[0]), float(cuts[-1]))
@@ -44,8 +70,12 @@ def profile(values: np.ndarray, levels: int = 0) -> Profile:
     return Profile(cuts, True, counts)
 
 
-def _count(cuts: np.ndarray, is_category: bool, values: np.ndarray) -> np.ndarray:
+def _bands(cuts: np.ndarray, is_category: bool, values: np.ndarray) -> np.ndarray:
     if is_category:
-        return np.bincount(cuts[level_of(values)], minlength=CATEGORIES + 3)
-    bands = np.where(np.isnan(values), MISSING, 2 + np.searchsorted(cuts, values))
-    return np.bincount(bands, minlength=len(cuts) + 3)
+        return cuts[level_of(values)]
+    return np.where(np.isnan(values), MISSING, 2 + np.searchsorted(cuts, values))
+
+
+def _count(cuts: np.ndarray, is_category: bool, values: np.ndarray) -> np.ndarray:
+    size = (CATEGORIES if is_category else len(cuts)) + 3
+    return np.bincount(_bands(cuts, is_category, values), minlength=size)

@@ -1,6 +1,6 @@
 """Watching the logged batches. Nothing here retrains or changes the live model."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +9,13 @@ import pandas as pd
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import plain
 from bakeoff.core.pages import render
-from bakeoff.parameters import Monitoring, Shipping
+from bakeoff.parameters import Monitoring, Report, Shipping
 from bakeoff.pipelines.handoffs import Message
-from bakeoff.pipelines.monitoring import assessment, verdict
+from bakeoff.pipelines.monitoring.charts import chart
+from bakeoff.pipelines.monitoring.history import read_history, status_of
 from bakeoff.pipelines.monitoring.joining import join_outcomes
-from bakeoff.pipelines.monitoring.status import BatchFacts, Realised, Status, TrendPoint
-from bakeoff.shipped.log import Batch, Log, Outcomes
+from bakeoff.pipelines.monitoring.status import Status
+from bakeoff.shipped.log import Log, Outcomes
 from bakeoff.shipped.store import Store
 from bakeoff.tables.header import tidy
 
@@ -28,89 +29,61 @@ def record_outcomes(
     if outcomes.columns.empty:
         return Outcomes("", pd.DataFrame()), []
     layout = Store(models).load(batches[-1].version, shipping.trust).contents.layout
-    return join_outcomes(tidy(outcomes), layout, log, monitoring.outcomes_for)
+    return join_outcomes(tidy(outcomes), layout, log, monitoring)
 
 
-def assess_batches(log: Log, outcome_log: Log, notes: list[str], monitoring: Monitoring) -> Status:
-    """The verdict on the latest batch, and the trend.
-
-    Outcomes come late, so the verdict also takes in the latest ones known for the same version.
-    """
+def assess_batches(
+    log: Log,
+    outcome_log: Log,
+    notes: list[str],
+    monitoring: Monitoring,
+    report: Report,
+    models: Path,
+) -> Status:
+    """The verdict on the latest batch's version, from all that the log knows of it."""
     outcomes = outcome_log.outcomes()
-    latest_of_version: dict[int, Status] = {}
-    trend = []
-    for batch in log.batches():
-        if (rows := log.rows(batch)) is None:
-            continue
-        realised = None
-        if len(known := outcomes[outcomes["batch"] == batch.key]):
-            realised = assessment.realised(batch, rows.merge(known, on="key"), monitoring.acted)
-        status = _assess(batch, rows, realised, latest_of_version.get(batch.version))
-        latest_of_version[batch.version] = status
-        trend.append(_trend_point(status, realised))
-    if not trend:
+    if not (history := read_history(log, outcomes, monitoring)):
         raise _nothing_to_monitor(log)
-    if orphans := int((~outcomes["batch"].isin([batch.key for batch in log.batches()])).sum()):
-        notes = [
-            *notes,
-            f"{orphans:,} outcomes belong to a batch that is gone from the log. Restore "
-            "its file from a backup.",
-        ]
-    return replace(status, notes=[*notes, *log.notes, *outcome_log.notes], trend=trend)
+    status = status_of(history, monitoring, report)
+    logged = {batch.key for batch in log.batches()}
+    if orphans := sum(len(rows) for key, rows in outcomes.items() if key not in logged):
+        notes = [*notes, f"{orphans:,} outcomes belong to a batch that is gone from the log."]
+    if (live := Store(models).live()) and live != status.batch.version:
+        notes = [*notes, f"Version {live} is live now, and has scored no batch yet."]
+    notes = [*notes, *status.notes, *log.notes, *outcome_log.notes]
+    waiting = [seen.batch.date for seen in history if seen.evidence is None]
+    return replace(status, notes=notes, commands=_commands(status, models.parent.name, waiting))
 
 
-def write_page(status: Status) -> tuple[dict[str, Any], str, Message]:
+def write_page(status: Status, report: Report) -> tuple[dict[str, Any], str, Message]:
     """`monitoring.json`, the page, and the run's last lines."""
-    batch = f"Latest batch: {status.batch.file or 'unnamed'} ({status.batch.date})"
     lines = (
         *status.notes,
-        batch,
-        f"Verdict: {status.verdict}",
-        *(f"  {r}" for r in status.reasons),
+        f"Latest batch: {status.batch.file or 'the batch'} of {status.batch.date}",
+        f"Verdict: {status.headline}",
+        *(f"  {reason}" for reason in status.reasons),
+        *(f"{purpose}: {command}" for purpose, command in status.commands.items()),
     )
-    return plain(status), render("monitoring.html", status=status), Message(lines)
+    charts = {
+        "roc_auc": chart(status.trend, "roc_auc", "{:.2f}".format),
+        "event_rate": chart(status.trend, "event_rate", lambda rate: f"{100 * rate:.3g}%"),
+        "profit_per_1000": chart(status.trend, "profit_per_1000", "{:,.0f}".format),
+    }
+    page = render("monitoring.html", status=status, words=report, charts=charts)
+    return plain(status), page, Message(lines)
 
 
-def _assess(
-    batch: Batch, rows: pd.DataFrame, realised: Realised | None, before: Status | None
-) -> Status:
-    """`before` is the status of the same version's previous batch."""
-    drift = assessment.drift(batch)
-    reasons = list(verdict.drift_reasons(drift, before is not None and before.drift[0].drifted))
-    latest = realised or (before.realised if before else None)
-    if latest:
-        source = "" if latest is realised else f"Batch of {latest.date}: "
-        reasons += [(level, source + text) for level, text in verdict.outcome_reasons(latest)]
-    reasons.sort(key=lambda reason: -verdict.LEVELS.index(reason[0]))
-    return Status(
-        verdict=verdict.overall(reasons),
-        reasons=[text for _, text in reasons],
-        drifted=list(
-            dict.fromkeys(name for each in drift if each.drifted for name in each.columns)
-        ),
-        batch=BatchFacts(*(getattr(batch, field.name) for field in fields(BatchFacts))),
-        drift=drift,
-        expected=assessment.expected(rows),
-        realised=latest,
-        notes=[],
-        trend=[],
-    )
-
-
-def _trend_point(status: Status, own: Realised | None) -> TrendPoint:
-    return TrendPoint(
-        date=status.batch.date,
-        file=status.batch.file,
-        version=status.batch.version,
-        rows=status.batch.rows,
-        verdict=status.verdict,
-        drifted=status.drifted,
-        mean_risk=status.expected.mean_risk,
-        acted=status.expected.acted,
-        score_shift=status.drift[0].size,
-        outcomes=own.rows if own else 0,
-        event_rate=own.events / own.rows if own else None,
-    )
+def _commands(status: Status, client: str, waiting: list[str]) -> dict[str, str]:
+    run, commands = f"kedro run --env {client}", {}
+    if status.verdict == "retrain":
+        commands["Retrain on newer rows"] = f"{run} --params data.file=NEWER_FILE"
+        commands["Then make the new version live"] = f"bakeoff promote {client}"
+    if waiting:
+        commands[f"Add the outcomes of {waiting[-1]}"] = (
+            f"{run} --pipeline monitoring "
+            f"--params outcomes=FILE,monitoring.outcomes_for={waiting[-1]}"
+        )
+    return commands | {"Score the next batch": f"{run} --pipeline scoring --params batch=FILE"}
 
 
 def _nothing_to_monitor(log: Log) -> InputError:

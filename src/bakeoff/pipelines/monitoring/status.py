@@ -1,14 +1,31 @@
 """What monitoring finds. `monitoring.json` has the same names."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bakeoff.stats.intervals import Estimate
-from bakeoff.stats.reliability import Agreement
+
+LEVELS = ("ok", "watch", "retrain")
+
+
+class Reason(NamedTuple):
+    level: str
+    text: str
+
+
+def worst(reasons: list[Reason]) -> str:
+    return max((reason.level for reason in reasons), key=LEVELS.index, default="ok")
+
+
+class Share(NamedTuple):
+    label: str
+    before: float
+    now: float
 
 
 @dataclass(frozen=True)
 class Drift:
-    """Of the score, or of one feature. The last three are shares of the rows."""
+    """Of the score, or of one feature."""
 
     name: str
     columns: list[str]
@@ -18,6 +35,8 @@ class Drift:
     missing_before: float
     missing: float
     new_categories: float
+    change: str  # its direction and size, in the client's units
+    shares: list[Share]  # of the rows in each band, where it has drifted
 
 
 @dataclass(frozen=True)
@@ -33,55 +52,76 @@ class Expected:
 
 
 @dataclass(frozen=True)
-class Interval:
+class Measured:
+    """With its 95% interval, beside what the model's risks imply for the same rows."""
+
     value: float
     low: float
     high: float
-
-
-@dataclass(frozen=True)
-class AgainstShipped(Interval):
-    shipped: Estimate
-    worse: bool
-
-
-@dataclass(frozen=True)
-class AgainstExpected(Interval):
     expected: float
+    worse: bool = False
 
 
 @dataclass(frozen=True)
-class SuccessRate(Interval):
-    control_rows: int
+class Segment:
+    """Rows whose event rate departs from their risks."""
+
+    feature: str
+    band: str
+    rows: int
+    predicted: float
+    observed: Estimate
+    level: str
 
 
 @dataclass(frozen=True)
 class Judged:
-    """The rows that can judge the model. With under two, nothing is measured."""
+    """The rows that can judge the model: those that nobody acted on."""
 
     rows: int
     events: int
     enough: bool
     predicted: float
     observed: float
-    gap: float
-    p_value: float
-    bands: list[dict[str, float]]  # the rows of a reliability table
-    roc_auc: AgainstExpected | None
+    bands: list[Segment]  # of the score
+
+
+@dataclass(frozen=True)
+class SuccessRate:
+    value: float
+    low: float
+    high: float
+    control_rows: int
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What acting achieved, pooled over all batches that had controls."""
+
+    batches: int
+    acted_rows: int
+    success_rate: SuccessRate
+    break_even: float  # the success rate at which acting pays
+    untouched_ratio: Estimate  # the events that those rows would have had, over their risks
+    prevented: Estimate  # events
+    gain: Estimate
+    months_to_settle: int | None  # until the gain's interval should exclude 0; None if years
 
 
 @dataclass(frozen=True)
 class Realised:
-    """A batch's rows that have an outcome."""
+    """The outcomes that the verdict rests on: those of the batches from `since` to `date`."""
 
+    since: str
     date: str
     file: str | None
+    batches: int
     rows: int
     events: int
     touched: int
-    figures: dict[str, AgainstShipped]
+    figures: dict[str, Measured]  # on the judged rows; the gain is on all
     judged: Judged
-    acted_on: Agreement | None
+    segments: list[Segment]
     success_rate: SuccessRate | None
 
 
@@ -108,16 +148,25 @@ class TrendPoint:
     score_shift: float
     outcomes: int
     event_rate: float | None
+    figures: dict[str, Measured]  # from its own outcomes
 
 
 @dataclass(frozen=True)
 class Status:
     verdict: str
+    evidence: str  # "enough", or "too little" where outcomes cannot yet bear out an "ok"
     reasons: list[str]
     drifted: list[str]
     batch: BatchFacts
     drift: list[Drift]  # the score's first
     expected: Expected
-    realised: Realised | None  # the latest for this version
+    realised: Realised | None
+    effect: Effect | None
     notes: list[str]
     trend: list[TrendPoint]
+    commands: dict[str, str]  # what to run next, by its purpose
+
+    @property
+    def headline(self) -> str:
+        is_unproven = self.verdict == "ok" and self.evidence != "enough"
+        return self.verdict + (" so far, but unproven: too few outcomes" if is_unproven else "")

@@ -1,98 +1,176 @@
-"""From a batch's measures to `ok`, `watch` or `retrain`, with reasons."""
+"""From a version's evidence to `ok`, `watch` or `retrain`, with reasons.
 
-from collections.abc import Iterator
+No model is exact, and enough rows show that. So a fault has to look large, and be surely not tiny.
+"""
 
-from bakeoff.core.errors import listed
-from bakeoff.pipelines.monitoring.status import Drift, Realised, SuccessRate
-from bakeoff.stats.reliability import Agreement
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import log
 
-LEVELS = ("ok", "watch", "retrain")
-LARGE_SHIFT = 0.5  # of the score, as a stability index
-AUC_DROP = 0.03
-Reason = tuple[str, str]
+import numpy as np
+from scipy.special import logit, ndtri
 
+from bakeoff.core.pages import percent
+from bakeoff.parameters import Report
+from bakeoff.pipelines.monitoring.evidence import Evidence, Tally
+from bakeoff.pipelines.monitoring.status import LEVELS, Reason, Segment, worst
+from bakeoff.shipped.entries import SCORE
+from bakeoff.stats.intervals import Estimate, wilson
 
-def drift_reasons(drift: list[Drift], score_drifted_before: bool) -> Iterator[Reason]:
-    score, *features = drift
-    moved = [feature for feature in features if feature.drifted]
-    for feature in moved[:8]:
-        how = f"stability index {feature.size:.2f}"
-        if abs(feature.missing - feature.missing_before) > 0.1:
-            how = f"{feature.missing:.0%} missing, against {feature.missing_before:.0%} in training"
-        elif feature.new_categories > 0.05:
-            how = f"{feature.new_categories:.0%} of rows have a new category"
-        yield "watch", f"'{feature.name}' has drifted: {how}."
-    if moved[8:]:
-        yield "watch", f"So have {listed(feature.name for feature in moved[8:])}."
-    if score.drifted:
-        level = "retrain" if score.size >= LARGE_SHIFT or score_drifted_before else "watch"
-        again = ", for the second batch running" if score_drifted_before else ""
-        yield level, f"The scores have shifted (stability index {score.size:.2f}){again}."
-    if not moved and not score.drifted:
-        yield "ok", "Neither the scores nor any column has drifted."
+SURE = 3.0  # standard errors: monitoring looks many times a year
+# By level: how large a fault has to look, and how large it has to be for sure.
+ODDS = {"retrain": (log(1.5), log(1.08)), "watch": (log(1.3), 0.0)}
+POINTS = {"retrain": 0.05, "watch": 0.03}  # of the event rate, where that is less than the odds
+AUC_DROP = {"retrain": (0.05, 0.01), "watch": (0.035, 0.0)}
+SEGMENT_ODDS = {"retrain": (log(3), log(1.8)), "watch": (log(2), log(1.3))}
+SEGMENT_EVENTS = 0.05  # of all expected ones, that a segment has to be off by for `retrain`
+FALSE_SEGMENT = 0.01  # the chance that the search names any segment wrongly
+NAMED_SEGMENTS = 3
+WINDOWS = (1, 2, 4)  # the latest batches, besides all
 
 
-def outcome_reasons(found: Realised) -> Iterator[Reason]:
-    judged, touched = found.judged, found.touched
-    where = "Among untouched rows" if touched else "Among rows with an outcome"
-    reasons: list[Reason] = []
-    if judged.p_value < 0.005:
-        rate = min(judged.predicted, 1 - judged.predicted)
-        level = "retrain" if judged.gap > min(0.05, 0.6 * rate) else "watch"
-        if judged.gap > min(0.03, 0.4 * rate):
-            text = (
-                f"{where} the probabilities are off by {100 * judged.gap:.1f} points on average "
-                f"({judged.predicted:.1%} predicted, {judged.observed:.1%} observed)."
-            )
-            reasons.append((level, text))
-    if touched:
-        auc = judged.roc_auc
-        if auc and auc.expected - auc.high > AUC_DROP:
-            text = f"{where} ROC AUC is {auc.value:.3f}, where {auc.expected:.3f} was expected."
-            reasons.append(("retrain", text))
-    elif (now := found.figures["roc_auc"]).worse and now.shipped.value - now.value > AUC_DROP:
-        text = f"ROC AUC has fallen to {now.value:.3f} from {now.shipped.value:.3f}."
-        reasons.append(("retrain", text))
-    yield from reasons
+@dataclass(frozen=True)
+class Judgement:
+    evidence: Evidence
+    reasons: list[Reason]
+    segments: list[Segment]
+    first: int  # the positions of its batches among those with outcomes
+    last: int
 
-    if not judged.enough:
-        yield (
-            "ok",
-            (
-                f"{judged.rows:,} {'untouched ' if touched else ''}rows with "
-                f"{judged.events:,} events are too few to certify anything."
-            ),
+    @property
+    def level(self) -> str:
+        return worst(self.reasons)
+
+
+def judge(parts: Sequence[Evidence], standing: Judgement | None, words: Report) -> Judgement:
+    """The gravest finding over the latest batches, all of them, or all since an earlier finding.
+
+    An earlier finding stands until at least as many newer rows have come in.
+    """
+    starts = {0, *(max(len(parts) - size, 0) for size in WINDOWS)}
+    starts |= {standing.first} if standing else set()
+    found = [_examine(parts, start, words) for start in sorted(starts, reverse=True)]
+    level = worst([reason for each in found for reason in each.reasons])
+    if standing and LEVELS.index(standing.level) > LEVELS.index(level):
+        newer = sum(part.judged.rows for part in parts[standing.last + 1 :])
+        if newer < standing.evidence.judged.rows:
+            return standing
+    if level == "ok":
+        return found[-1]
+    gravest = [each for each in found if each.level == level]
+    # A fault that goes on is told from where it began, with all that is known of it.
+    since = [
+        each
+        for each in gravest
+        if standing and standing.level == level and each.first == standing.first
+    ]
+    return (since or gravest)[0]
+
+
+def as_segment(feature: str, band: str, tally: Tally, level: str = "ok") -> Segment:
+    low, high = wilson(np.array(tally.events), np.array(tally.rows))
+    observed = Estimate(tally.events / tally.rows, float(low), float(high))
+    return Segment(feature, band, int(tally.rows), tally.expected / tally.rows, observed, level)
+
+
+def ranking_level(evidence: Evidence) -> str:
+    auc = evidence.auc
+    return _level(auc.expected - auc.value, SURE * auc.variance**0.5, AUC_DROP) if auc else "ok"
+
+
+def rate_level(evidence: Evidence, tally: Tally) -> str:
+    if not tally.rows:
+        return "ok"
+    (shift, error), rate = tally.shift, tally.expected / tally.rows
+    rarer, limits = max(min(rate, 1 - rate), 1e-6), {}
+    for level, (looks, is_sure) in ODDS.items():
+        scale = min((logit(rarer + POINTS[level]) - logit(rarer)) / looks, 1)
+        limits[level] = (scale * looks, scale * is_sure)
+    return _level(abs(shift), SURE * error * evidence.inflation, limits)
+
+
+def _level(size: float, doubt: float, limits: dict[str, tuple[float, float]]) -> str:
+    passed = (
+        level for level, (looks, sure) in limits.items() if size >= looks and size - doubt >= sure
+    )
+    return next(passed, "ok")
+
+
+def _examine(parts: Sequence[Evidence], start: int, words: Report) -> Judgement:
+    evidence = Evidence.total(parts[start:])
+    segments = _departing_segments(evidence)
+    return Judgement(
+        evidence, list(_reasons(evidence, segments, words)), segments, start, len(parts) - 1
+    )
+
+
+def _departing_segments(evidence: Evidence) -> list[Segment]:
+    """The clearest first. A segment has to depart from its risks, and from the other rows too."""
+    sure, judged = -ndtri(FALSE_SEGMENT / 2 / max(len(evidence.segments), 1)), evidence.judged
+    found = []
+    for (feature, band), tally in evidence.segments.items():
+        shift, error = tally.shift
+        level = _level(abs(shift), sure * error * evidence.inflation, SEGMENT_ODDS)
+        if level == "ok":
+            continue
+        others, others_error = Tally(*np.subtract(judged, tally)).shift
+        apart = (
+            np.sign(shift) * (shift - others) / np.hypot(error, others_error) / evidence.inflation
         )
-    elif not reasons:
-        yield "ok", f"{where} the outcomes agree with the model."
-    if found.acted_on:
-        yield from _campaign_reasons(found.acted_on, found.success_rate)
+        if apart >= sure:
+            is_minor = abs(tally.events - tally.expected) < SEGMENT_EVENTS * judged.expected
+            found.append((apart, as_segment(feature, band, tally, "watch" if is_minor else level)))
+    found.sort(key=lambda each: (-LEVELS.index(each[1].level), -each[0]))
+    return [segment for _, segment in found]
 
 
-def _campaign_reasons(acted_on: Agreement, success: SuccessRate | None) -> Iterator[Reason]:
-    rates = f"{acted_on.observed:.1%} against {acted_on.predicted:.1%} predicted"
-    clear = acted_on.p_value < 0.005
-    if clear and acted_on.observed > 1.25 * acted_on.predicted:
-        yield "watch", f"Rows acted on had more events than predicted: {rates}."
-    elif clear and acted_on.observed < acted_on.predicted and success is None:
-        yield (
-            "ok",
-            (
-                f"Rows acted on had fewer events ({rates}), as they should if the action works. "
-                "Only a control group (scoring.control_share) can tell that from a model that "
-                "overrates them; if nobody acted, set monitoring.acted to false."
-            ),
+def _reasons(evidence: Evidence, segments: list[Segment], words: Report) -> Iterator[Reason]:
+    first, last = evidence.batches[0].date, evidence.batches[-1].date
+    when = (
+        f"the batch of {last}"
+        if len(evidence.batches) == 1
+        else f"the batches of {first} to {last}"
+    )
+    rows = f"{'untouched ' * bool(evidence.touched.rows)}{words.many_rows}"
+    judged, auc = evidence.judged, evidence.auc
+    found = []
+    for each in segments[:NAMED_SEGMENTS]:
+        where = "the risk" if each.feature == SCORE else f"'{each.feature}'"
+        text = (
+            f"Where {where} is {each.band}, {percent(each.observed.value)} of {each.rows:,} {rows} "
+            f"were {words.many_events}, against {percent(each.predicted)} predicted ({when})."
         )
-    if success is not None:
-        yield (
-            "ok",
-            (
-                f"By the {success.control_rows:,} control rows, the action prevents "
-                f"{success.value:.0%} of events (95% interval {success.low:.0%} to "
-                f"{success.high:.0%})."
-            ),
+        found.append(Reason(each.level, text))
+    if (level := rate_level(evidence, judged)) != "ok":
+        found.append(
+            Reason(level, f"Of {judged.rows:,.0f} {rows}, {_rates(judged, words)} ({when}).")
         )
+    if auc and (level := ranking_level(evidence)) != "ok":
+        text = (
+            f"Among {rows} ROC AUC is {auc.value:.3f}, where their risks imply "
+            f"{auc.expected:.3f} ({when})."
+        )
+        found.append(Reason(level, text))
+    yield from found
+
+    if not judged.is_enough:
+        yield Reason(
+            "ok",
+            f"{judged.rows:,.0f} {rows} with {judged.events:,.0f} {words.many_events} are too "
+            "few to certify anything.",
+        )
+    elif not found:
+        yield Reason(
+            "ok", f"The outcomes of {judged.rows:,.0f} {rows} agree with their risks ({when})."
+        )
+    if rate_level(evidence, evidence.touched) != "ok":
+        text = f"Of the {words.many_rows} acted on, {_rates(evidence.touched, words)}"
+        if evidence.touched.events > evidence.touched.expected:
+            yield Reason("watch", f"{text}: more, though the action should make them fewer.")
+        else:
+            yield Reason("ok", f"{text}: fewer, as they should be if the action works.")
 
 
-def overall(reasons: list[Reason]) -> str:
-    return max((level for level, _ in reasons), key=LEVELS.index)
+def _rates(tally: Tally, words: Report) -> str:
+    observed, predicted = (percent(each / tally.rows, 1) for each in (tally.events, tally.expected))
+    return f"{observed} were {words.many_events}, against {predicted} predicted"

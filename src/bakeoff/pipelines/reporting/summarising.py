@@ -124,20 +124,14 @@ def _words(report: Report, target: Target) -> Words:
         title=report.title,
         source=report.source,
         row=report.row,
-        rows=report.rows or _plural(report.row),
+        rows=report.many_rows,
         event=report.event if report.event != Report().event else None,
-        events=report.events or _plural(report.event),
+        events=report.many_events,
         action=report.action,
         costs=report.costs,
         target=target.name,
         labels=target.events,
     )
-
-
-def _plural(word: str) -> str:
-    if word.endswith("y") and word[-2:-1] not in "aeiou":
-        return word[:-1] + "ies"
-    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
 
 
 def _columns(audit: pd.DataFrame, importance: pd.DataFrame | None) -> Columns:

@@ -12,6 +12,7 @@ def create_pipeline() -> Pipeline:
                 "batch": "batch",
                 "scoring": "params:scoring",
                 "models": "model_store",
+                "log": "batch_log",
             },
             outputs=["decision_log", "actions", "actions_workbook", "scoring_message"],
             name="score_batch",
