@@ -53,6 +53,7 @@ class Batch:
     shipped: dict[str, Estimate]  # the version's test results
     bands: list[Bands]  # the score's first
     issues: dict[str, dict[str, int]]
+    control_share: float = 0
     date: str = ""
     logged: str = ""
     role: str = "first"  # or what it does to an earlier entry: "adds", "replaces" or "reorders"
@@ -71,6 +72,7 @@ class Batch:
             file_checksum=stored["bytes"],
             shipped={name: Estimate.from_json(each) for name, each in stored["shipped"].items()},
             bands=[Bands(**each) for each in stored["bands"]],
+            control_share=stored.get("control_share", 0),
             role=stored.get("role", "first"),
             entries=(entry,),
         )

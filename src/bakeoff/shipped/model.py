@@ -84,6 +84,8 @@ class Scored:
             )
         acted = self.actions[self.actions["act"] == 1]
         gain = money(acted["expected_gain"].sum(), model.policy.currency)
+        if "control" in self.actions:
+            lines.append(f"{self.actions['control'].sum():,} flagged rows are left as controls.")
         return [*lines, f"{line}: act on {len(acted):,}, for an expected gain of {gain}."]
 
 

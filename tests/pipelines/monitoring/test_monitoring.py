@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from bakeoff.demo import loans
 from bakeoff.pipelines.monitoring.effect import pooled_effect
 from bakeoff.pipelines.monitoring.nodes import write_page
+from bakeoff.shipped.store import Store
 
 
 def status_of(client, **settings):
@@ -113,7 +114,6 @@ def test_the_segment_that_fails_is_named(client):
     assert status.verdict == "retrain"
     assert reasons.startswith("Where 'purpose' is car, ")
     assert [each.band for each in status.realised.segments] == ["car"]
-    assert "bakeoff promote" in " ".join(status.commands.values())
 
 
 def test_eight_rows_certify_nothing_and_give_no_certain_interval(client):
@@ -122,4 +122,24 @@ def test_eight_rows_certify_nothing_and_give_no_certain_interval(client):
     client.add(table)
     status, reasons = status_of(client, acted=False)
     assert "too few to certify" in reasons
+    assert status.trend[0].evidence == "too little"
     assert status.realised.figures["event_rate"].high > 0.3
+
+
+def test_the_next_commands_keep_the_controls_and_know_what_is_live(client, monkeypatch):
+    table, risk = loans(4000, 6)
+    controls = client.score(table, control_share=0.2)["control"].sum()
+    assert f"{controls} flagged rows are left as controls." in client.message.lines
+    client.add(table.assign(default=np.random.default_rng(0).random(4000) < 2 * risk))
+
+    monkeypatch.setattr(Store, "live", lambda _: 1)
+    commands = client.status().commands
+    assert "without those acted on" in next(iter(commands))
+    assert "bakeoff promote" in " ".join(commands.values())
+    assert commands["Score the next batch"].endswith("scoring.control_share=0.2")
+
+    monkeypatch.setattr(Store, "live", lambda _: 2)
+    status = client.status()
+    assert status.verdict == "retrain"
+    assert list(status.commands) == ["Score the next batch"]
+    assert status.notes == ["Version 2 is live now. The verdict is on version 1."]

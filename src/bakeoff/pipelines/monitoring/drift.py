@@ -125,7 +125,7 @@ def _change(bands: Bands, beyond: int, has_usual_value: bool) -> str:
     ):
         was, is_now = bands.middles
         ranks = [np.average(np.arange(len(each[2:])), weights=each[2:]) for each in (before, now)]
-        of = "the median of its other than usual values" if has_usual_value else "the median"
+        of = "apart from its usual value, the median" if has_usual_value else "the median"
         return f"{of} {'rose' if ranks[1] >= ranks[0] else 'fell'} from {was} to {is_now}"
     if beyond:
         return f"{beyond:,} values lie outside the range of training"

@@ -12,6 +12,7 @@ from bakeoff.stats.intervals import Estimate, Z
 
 KEPT = ["outcome", "probability", "act", "person", "event_cost", "action_cost", "false_alarm_cost"]
 LONGEST_WAIT = 36  # months
+SETTLED = 2.58  # standard errors: more than the interval's, since the question is asked monthly
 
 
 def trial_rows(rows: pd.DataFrame) -> pd.DataFrame | None:
@@ -118,9 +119,9 @@ def _relative_risk(rows: pd.DataFrame) -> tuple[float, float]:
 
 def _months_to_settle(distance: float, error: float, dates: Sequence[str]) -> int | None:
     """At the present pace, if the estimate stays where it is."""
-    if distance >= Z * error:
+    if distance >= SETTLED * error:
         return 0
     gaps = np.diff(np.array(dates, dtype="datetime64[D]")).astype(float)
     months_each = np.median(gaps) / 30.4 if gaps.any() and np.median(gaps) else 1
-    months = len(dates) * months_each * ((Z * error / max(distance, 1e-9)) ** 2 - 1)
+    months = len(dates) * months_each * ((SETTLED * error / max(distance, 1e-9)) ** 2 - 1)
     return math.ceil(months) if months <= LONGEST_WAIT else None

@@ -90,7 +90,8 @@ def status_of(history: list[Seen], settings: Monitoring, words: Report) -> Statu
                 figures[GAIN], gains[batch.key] = gain, (gain, len(seen.decided))
         judgement = judgements.get(batch.version)
         reasons = _reasons(own, judgement)
-        trend.append(_trend_point(seen, worst(reasons), figures))
+        evidence = "enough" if judgement and judgement.evidence.judged.is_enough else "too little"
+        trend.append(_trend_point(seen, worst(reasons), evidence, figures))
 
     if effect:
         reasons.append(_effect_reason(effect, words, batch.currency))
@@ -102,7 +103,7 @@ def status_of(history: list[Seen], settings: Monitoring, words: Report) -> Statu
     )
     return Status(
         verdict=worst(reasons),
-        evidence="enough" if judgement and judgement.evidence.judged.is_enough else "too little",
+        evidence=evidence,
         reasons=[reason.text for reason in reasons],
         drifted=trend[-1].drifted,
         batch=BatchFacts(*(getattr(batch, field.name) for field in fields(BatchFacts))),
@@ -129,7 +130,7 @@ def _reasons(own: list[Seen], judgement: verdict.Judgement | None) -> list[Reaso
     if judgement is None:
         return [
             *reasons,
-            Reason("ok", "No outcomes count yet for this version: too few to certify anything."),
+            Reason("ok", "No outcomes count yet for this version, so nothing is proven."),
         ]
     return [*reasons, *judgement.reasons]
 
@@ -147,14 +148,14 @@ def _effect_reason(effect: Effect, words: Report, currency: str) -> Reason:
     rate, gain = effect.success_rate, effect.gain
     batches = "one batch" if effect.batches == 1 else f"{effect.batches} batches"
     text = (
-        f"By {rate.control_rows:,} controls in {batches}, the action prevents "
+        f"By {rate.control_rows:,} control outcomes in {batches}, the action prevents "
         f"{percent(rate.value)} of {words.many_events} (95% interval {percent(rate.low)} to "
         f"{percent(rate.high)}), for a gain of {money(gain.value, currency)} "
         f"({money(gain.low, currency)} to {money(gain.high, currency)})."
     )
-    if gain.high < 0:
-        return Reason("watch", f"{text} It clearly loses money.")
     months = effect.months_to_settle
+    if gain.high < 0:
+        return Reason("watch", f"{text} It {'clearly' if months == 0 else 'probably'} loses money.")
     if months is None:
         return Reason(
             "ok", f"{text} To settle whether it pays would take years; raise scoring.control_share."
@@ -213,7 +214,7 @@ def _realised(
     )
 
 
-def _trend_point(seen: Seen, level: str, figures: dict[str, Measured]) -> TrendPoint:
+def _trend_point(seen: Seen, level: str, evidence: str, figures: dict[str, Measured]) -> TrendPoint:
     known = seen.decided
     return TrendPoint(
         date=seen.batch.date,
@@ -221,6 +222,7 @@ def _trend_point(seen: Seen, level: str, figures: dict[str, Measured]) -> TrendP
         version=seen.batch.version,
         rows=seen.batch.rows,
         verdict=level,
+        evidence=evidence,
         drifted=list(dict.fromkeys(n for each in seen.drift if each.drifted for n in each.columns)),
         mean_risk=seen.expected.mean_risk,
         acted=seen.expected.acted,

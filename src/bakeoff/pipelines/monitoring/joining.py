@@ -109,8 +109,9 @@ def _whose(
     names = [batch.name if dates_differ else f"{batch.name}, key {batch.key}" for batch in tied]
     raise InputError(
         f"These outcomes could be those of {listed(names)}, which hold the same ids. Set "
-        "monitoring.outcomes_for to their batch's date, file name or key, and give one batch's "
-        "outcomes at a time."
+        "monitoring.outcomes_for to their batch's "
+        f"{'date or file name' if dates_differ else 'key'}, and give one batch's outcomes at a "
+        "time."
     )
 
 

@@ -12,7 +12,7 @@ from bakeoff.core.pages import render
 from bakeoff.parameters import Monitoring, Report, Shipping
 from bakeoff.pipelines.handoffs import Message
 from bakeoff.pipelines.monitoring.charts import chart
-from bakeoff.pipelines.monitoring.history import read_history, status_of
+from bakeoff.pipelines.monitoring.history import Seen, read_history, status_of
 from bakeoff.pipelines.monitoring.joining import join_outcomes
 from bakeoff.pipelines.monitoring.status import Status
 from bakeoff.shipped.log import Log, Outcomes
@@ -48,11 +48,14 @@ def assess_batches(
     logged = {batch.key for batch in log.batches()}
     if orphans := sum(len(rows) for key, rows in outcomes.items() if key not in logged):
         notes = [*notes, f"{orphans:,} outcomes belong to a batch that is gone from the log."]
-    if (live := Store(models).live()) and live != status.batch.version:
-        notes = [*notes, f"Version {live} is live now, and has scored no batch yet."]
+    live, judged = Store(models).live(), status.batch.version
+    if is_replaced := bool(live and live != judged):
+        notes = [*notes, f"Version {live} is live now. The verdict is on version {judged}."]
     notes = [*notes, *status.notes, *log.notes, *outcome_log.notes]
-    waiting = [seen.batch.date for seen in history if seen.evidence is None]
-    return replace(status, notes=notes, commands=_commands(status, models.parent.name, waiting))
+    commands = _next_batch(history, models.parent.name)
+    if status.verdict == "retrain" and not is_replaced:
+        commands = _retraining(status, models.parent.name) | commands
+    return replace(status, notes=notes, commands=commands)
 
 
 def write_page(status: Status, report: Report) -> tuple[dict[str, Any], str, Message]:
@@ -73,17 +76,27 @@ def write_page(status: Status, report: Report) -> tuple[dict[str, Any], str, Mes
     return plain(status), page, Message(lines)
 
 
-def _commands(status: Status, client: str, waiting: list[str]) -> dict[str, str]:
+def _retraining(status: Status, client: str) -> dict[str, str]:
+    purpose = "Retrain on newer rows"
+    if status.realised and status.realised.touched:
+        purpose += ", without those acted on, whose outcomes the action changed"
+    return {
+        purpose: f"kedro run --env {client} --params data.file=NEWER_FILE",
+        "If its report bears the new version out, make it live": f"bakeoff promote {client}",
+    }
+
+
+def _next_batch(history: list[Seen], client: str) -> dict[str, str]:
     run, commands = f"kedro run --env {client}", {}
-    if status.verdict == "retrain":
-        commands["Retrain on newer rows"] = f"{run} --params data.file=NEWER_FILE"
-        commands["Then make the new version live"] = f"bakeoff promote {client}"
-    if waiting:
+    if waiting := [seen.batch.date for seen in history if seen.evidence is None]:
         commands[f"Add the outcomes of {waiting[-1]}"] = (
             f"{run} --pipeline monitoring "
             f"--params outcomes=FILE,monitoring.outcomes_for={waiting[-1]}"
         )
-    return commands | {"Score the next batch": f"{run} --pipeline scoring --params batch=FILE"}
+    share = history[-1].batch.control_share
+    controls = f",scoring.control_share={share:g}" if share else ""
+    scoring = f"{run} --pipeline scoring --params batch=FILE{controls}"
+    return commands | {"Score the next batch": scoring}
 
 
 def _nothing_to_monitor(log: Log) -> InputError:

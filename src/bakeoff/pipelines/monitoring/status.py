@@ -105,7 +105,7 @@ class Effect:
     untouched_ratio: Estimate  # the events that those rows would have had, over their risks
     prevented: Estimate  # events
     gain: Estimate
-    months_to_settle: int | None  # until the gain's interval should exclude 0; None if years
+    months_to_settle: int | None  # until it should be clear whether acting pays; None if years
 
 
 @dataclass(frozen=True)
@@ -142,6 +142,7 @@ class TrendPoint:
     version: int
     rows: int
     verdict: str
+    evidence: str
     drifted: list[str]
     mean_risk: float
     acted: int | None

@@ -138,20 +138,17 @@ def _reasons(evidence: Evidence, segments: list[Segment], words: Report) -> Iter
         where = "the risk" if each.feature == SCORE else f"'{each.feature}'"
         text = (
             f"Where {where} is {each.band}, {percent(each.observed.value)} of {each.rows:,} {rows} "
-            f"were {words.many_events}, against {percent(each.predicted)} predicted ({when})."
+            f"were {words.many_events}, against {percent(each.predicted)} predicted"
         )
         found.append(Reason(each.level, text))
     if (level := rate_level(evidence, judged)) != "ok":
-        found.append(
-            Reason(level, f"Of {judged.rows:,.0f} {rows}, {_rates(judged, words)} ({when}).")
-        )
+        found.append(Reason(level, f"Of {judged.rows:,.0f} {rows}, {_rates(judged, words)}"))
     if auc and (level := ranking_level(evidence)) != "ok":
-        text = (
-            f"Among {rows} ROC AUC is {auc.value:.3f}, where their risks imply "
-            f"{auc.expected:.3f} ({when})."
-        )
+        text = f"ROC AUC is {auc.value:.3f}, where the risks of the {rows} imply {auc.expected:.3f}"
         found.append(Reason(level, text))
-    yield from found
+    found.sort(key=lambda each: -LEVELS.index(each.level))
+    for k, each in enumerate(found):
+        yield Reason(each.level, f"{each.text}." if k else f"{each.text} ({when}).")
 
     if not judged.is_enough:
         yield Reason(
