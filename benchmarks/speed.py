@@ -22,6 +22,7 @@ from timing import HERE, add_client, kedro, timed, workspace
 MONEY = {"event_cost": 8000, "false_alarm_cost": 1200}
 HOLDOUT = {"test_column": "part", "test_value": "test"}
 SELECTION = ("--pipeline", "model_selection")
+IN_ORDER = "monitoring.by_position=true"  # the synthetic tables have no ids
 
 
 @cache
@@ -98,7 +99,7 @@ def million(folder):
         ("scoring with reasons", ("--pipeline", "scoring", "--params", f"batch={name}.csv")),
         (
             "monitoring with outcomes",
-            ("--pipeline", "monitoring", "--params", f"outcomes={name}.csv"),
+            ("--pipeline", "monitoring", "--params", f"outcomes={name}.csv,{IN_ORDER}"),
         ),
     ):
         run = kedro(folder, name, *arguments, memory=True)
@@ -161,7 +162,7 @@ def commands(folder):
             "--pipeline",
             "monitoring",
             "--params",
-            f"outcomes={file}",
+            f"outcomes={file},{IN_ORDER}",
         )
     for file in ("small.csv", "large.csv"):
         steps[f"bakeoff.fit, {file}"] = (

@@ -147,8 +147,8 @@ def _reasons(evidence: Evidence, segments: list[Segment], words: Report) -> Iter
         text = f"ROC AUC is {auc.value:.3f}, where the risks of the {rows} imply {auc.expected:.3f}"
         found.append(Reason(level, text))
     found.sort(key=lambda each: -LEVELS.index(each.level))
-    for k, each in enumerate(found):
-        yield Reason(each.level, f"{each.text}." if k else f"{each.text} ({when}).")
+    for k, (level, text) in enumerate(found):
+        yield Reason(level, f"{text}." if k else f"{text} ({when}).")
 
     if not judged.is_enough:
         yield Reason(
