@@ -219,7 +219,7 @@ def drift():
         yield f"{world.__name__}, half a sigma in 1,000 rows: caught", rate
 
 
-def monitoring(models=12, first_seed=100):
+def monitoring(models=24, first_seed=100):
     """Seeds below 100 were used in setting the verdicts' limits."""
     for world in years.WORLDS:
         tasks = [partial(_call, partial(years.trial, world), first_seed + k) for k in range(models)]
