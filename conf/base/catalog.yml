@@ -66,6 +66,11 @@ cross_validation:
   copy_mode: assign
   metadata: {kedro-viz: {layer: models}}
 
+standings:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: models}}
+
 fold_scores:
   type: bakeoff.datasets.Table
   filepath: data/${globals:client}/06_models/selection/fold_scores.parquet

@@ -2,11 +2,11 @@ selection:
   metric: roc_auc       # or average_precision, log_loss, brier, profit
   effort: standard      # nested cross-validation; or quick: one level, for a first look
   # Also extra_trees, hist_gradient_boosting, mlp; and with their extras, lightgbm and catboost.
-  candidates: [baseline, logistic_l2, logistic_l1, spline_logistic, tree, knn, svm, random_forest, xgboost, blend]
+  candidates: [baseline, logistic_l2, logistic_l1, spline_logistic, tree, knn, svm, random_forest, xgboost, xgboost_made, blend]
   prefer: simplest      # among models tied with the best; or best, or rubric
   margin: 0.005         # a difference too small to matter
   outer_folds: 5
-  repeats: null         # 2, or 1 for quick runs and above 20,000 rows
+  repeats: null         # 2, or 1 for quick runs and above 10,000 rows
   inner_folds: 3
   stratify: true
   max_rows: 50000       # larger tables are compared on a sample; finalists train on all rows

@@ -78,7 +78,7 @@ class ClientTable(LocalDataset):
     ) -> None:
         super().__init__(filepath or "", metadata)
         self._is_set, self._unset, self._origin, self._demo = bool(filepath), unset, origin, demo
-        self._load_args, self._model = load_args or {}, model and local_path(model["filepath"])
+        self.load_args, self._model = load_args or {}, model and local_path(model["filepath"])
 
     def load(self) -> pd.DataFrame:
         if not self._is_set:
@@ -93,7 +93,7 @@ class ClientTable(LocalDataset):
                 "put that file there, or name another place in data.file."
             )
         like_training = reading_hints(self._model) if self._model and self._model.exists() else {}
-        table = read_table(shown(self.path), **like_training | self._load_args)
+        table = read_table(shown(self.path), **like_training | self.load_args)
         return Source.of(table).attach(table, checksum=file_digest(self.path))
 
     def save(self, data: Any) -> None:

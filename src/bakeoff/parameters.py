@@ -63,7 +63,7 @@ class Data(Section):
     incumbent: str | None = None
     group: Literal[False] | str | None = None
     time: str | None = None
-    types: dict[str, Literal["number", "category", "date"]] = {}
+    types: dict[str, Literal["number", "category", "date", "text"]] = {}
     decimal: Mark | None = None
     percent: Literal["points", "fractions"] | None = None
     day_first: bool | None = None
@@ -142,6 +142,7 @@ class Selection(Section):
         "svm",
         "random_forest",
         "xgboost",
+        "xgboost_made",
         "blend",
     )
     prefer: Literal["simplest", "best", "rubric"] = "simplest"

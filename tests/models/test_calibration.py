@@ -18,7 +18,8 @@ def test_the_simplest_map_that_mends_the_scores_is_chosen(distort, method):
     rng = np.random.default_rng(0)
     truth = np.sort(rng.normal(-1, 1.5, 8000))
     y = (rng.random(8000) < expit(truth)).astype(int)
-    calibration, _, _ = choose_calibration(distort(truth), Rows(y), np.arange(8000) % 5, "auto")
+    fold = np.arange(8000) % 5
+    calibration, *_ = choose_calibration(distort(truth), Rows(y), fold, "auto", first_rate=y.mean())
     risk = calibration.risk(distort(truth))
     assert calibration.method == method
     assert np.abs(risk - expit(truth)).mean() < 0.015

@@ -4,58 +4,24 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from timeit import repeat
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from bakeoff.core.errors import first_line
-from bakeoff.core.rows import Rows
-from bakeoff.core.splits import Fold
-from bakeoff.features.encoding import Encoded, Encoder, encode_training
+from bakeoff.engine.problem import Problem
+from bakeoff.features.encoding import Encoded, Encoder
 from bakeoff.models.catalogue import Candidate
 from bakeoff.models.family import Predictor, Setting, Trial, expand
 from bakeoff.stats.intervals import mean_estimate
-from bakeoff.stats.metrics import METRICS, log_losses
+from bakeoff.stats.metrics import log_losses
 
 RACE_ERRORS = 1.5  # a setting this many standard errors behind the leader is dropped
+WORTHWHILE = 0.002  # in the metric: after a smaller gain, the search goes no deeper
 
 
 class FamilyError(RuntimeError):
     """A built-in family failed on its own settings."""
-
-
-@dataclass
-class Problem:
-    """All that a worker needs. Folds hold positions among the development rows."""
-
-    X: np.ndarray
-    rows: Rows
-    levels: np.ndarray
-    outer: Sequence[Fold] = ()
-    inner: Sequence[Sequence[Fold]] = ()
-    metric: str = "roc_auc"
-    _encoded: dict[tuple[int, int], tuple[Encoded, Encoded]] = field(default_factory=dict)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_encoded": {}}
-
-    def training(self, positions: np.ndarray | slice) -> Encoded:
-        return encode_training(self.X[positions], self.rows.take(positions), self.levels)
-
-    def encoded(self, outer: int, inner: int = -1) -> tuple[Encoded, Encoded]:
-        """A fold's training and held-out rows, kept for the other families of this outer fold."""
-        kept = {key: pair for key, pair in self._encoded.items() if key[0] == outer}
-        if (outer, inner) not in kept:
-            fold = self.outer[outer] if inner < 0 else self.inner[outer][inner]
-            train = self.training(fold.train)
-            kept[outer, inner] = train, Encoded(train.encoder, self.X[fold.test])
-        self._encoded = kept
-        return kept[outer, inner]
-
-    def merit(self, y: np.ndarray, scores: np.ndarray) -> float:
-        metric = METRICS[self.metric]
-        return metric.sign * metric.compute(y, expit(scores))
 
 
 def _nothing() -> np.ndarray:
@@ -92,36 +58,69 @@ class Refit:
     encoder: Encoder | None = None
     predictor: Predictor | None = None
     record_ms: float = np.nan
+    kept: np.ndarray | None = None  # the features that the screen kept
+
+
+class _Race:
+    """Settings of one candidate, tried fold after fold until they fall clearly behind."""
+
+    def __init__(
+        self, candidate: Candidate, folds: Sequence[tuple[int, int]], problem: Problem
+    ) -> None:
+        """`folds` are outer and inner numbers; the inner one is -1 for the outer fold itself."""
+        self._candidate, self._folds, self._problem = candidate, folds, problem
+        self.errors: dict[int, str] = {}
+        self.trials: dict[int, list[Trial]] = {k: [] for k in range(len(candidate.settings))}
+
+    def run(self) -> list[int]:
+        """The settings that last, the best first. The search goes deeper while that pays."""
+        lasting, _ = self._heat(list(range(len(self._candidate.grid))))
+        while lasting and (further := self._candidate.deeper.get(lasting[0])) is not None:
+            leader = lasting[0]
+            lasting, merits = self._heat([leader, further])
+            gain = (merits[further] - merits[leader]) / max(len(self.trials[further]), 1)
+            if lasting[0] == leader or gain < WORTHWHILE:
+                break
+        return lasting
+
+    def _heat(self, alive: list[int]) -> tuple[list[int], dict[int, float]]:
+        """Also gives each one's merit, summed over the folds in which it had a rival."""
+        problem, outcomes, merits = self._problem, [], dict.fromkeys(alive, 0.0)
+        for number, (outer, inner) in enumerate(self._folds):
+            fold = problem.outer[outer] if inner < 0 else problem.inner[outer][inner]
+            y, (train, valid) = problem.rows.y[fold.test], problem.encoded(outer, inner)
+            outcomes.append(y)
+            due = {k: self._candidate.settings[k] for k in alive if len(self.trials[k]) == number}
+            tried = _try(self._candidate, train, valid, y, due, self.errors, rough=inner >= 0)
+            for k, trial in tried.items():
+                self.trials[k].append(trial)
+            alive = [k for k in alive if k not in self.errors]
+            if len(alive) > 1:
+                scores = {k: self._untilted(k, number, train) for k in alive}
+                for k in alive:
+                    merits[k] += problem.merit(y, scores[k][-len(y) :])
+                alive.sort(key=lambda k: (-merits[k], k))
+                alive = _contenders(scores, np.concatenate(outcomes), alive)
+        return alive, merits
+
+    def _untilted(self, k: int, last: int, train: Encoded) -> np.ndarray:
+        """Its scores so far. What class weights add to all of them is not held against it."""
+        scores = np.concatenate([trial.scores for trial in self.trials[k][: last + 1]])
+        if self._candidate.own:
+            return scores
+        return scores - train.tilt(self._candidate.settings[k].get("class_weight"))
 
 
 def nested_fold(candidate: Candidate, outer: int, problem: Problem) -> FoldResult:
     """Race the settings through the inner folds, then fit the winner on the outer fold."""
-    result = FoldResult({})
-    alive: dict[int, Setting] = dict(enumerate(candidate.settings))
-    history: dict[int, list[Trial]] = {k: [] for k in alive}
-    merits = dict.fromkeys(alive, 0.0)
-    outcomes = []
-    for inner, fold in enumerate(problem.inner[outer]):
-        y = problem.rows.y[fold.test]
-        outcomes.append(y)
-        trials = _try(
-            candidate, *problem.encoded(outer, inner), y, alive, result.errors, rough=True
-        )
-        if not trials:
-            return result
-        for k, trial in trials.items():
-            history[k].append(trial)
-            merits[k] += problem.merit(y, trial.scores) if len(trials) > 1 else 0
-        result.chosen = max(trials, key=merits.__getitem__)
-        pooled = {k: np.concatenate([trial.scores for trial in history[k]]) for k in trials}
-        alive = {k: alive[k] for k in _contenders(pooled, np.concatenate(outcomes), result.chosen)}
-
-    result.inner_scores = pooled[result.chosen].astype(np.float32)
-    result.learnt = mean_learnt([trial.learnt for trial in history[result.chosen]])
-    fitted = plain_fold(candidate, result.chosen, result.learnt, outer, problem)
-    result.errors |= fitted.errors
-    result.scores = fitted.scores
-    result.fit_seconds, result.predict_seconds = fitted.fit_seconds, fitted.predict_seconds
+    race = _Race(candidate, [(outer, k) for k in range(len(problem.inner[outer]))], problem)
+    if not (lasting := race.run()):
+        return FoldResult(race.errors)
+    trials = race.trials[lasting[0]]
+    learnt = mean_learnt([trial.learnt for trial in trials])
+    result = plain_fold(candidate, lasting[0], learnt, outer, problem)
+    result.errors |= race.errors
+    result.inner_scores = np.concatenate([trial.scores for trial in trials]).astype(np.float32)
     return result
 
 
@@ -141,27 +140,38 @@ def plain_fold(
     return FoldResult({}, scores, chosen, learnt, _nothing(), **seconds)
 
 
-def grid_fold(candidate: Candidate, outer: int, problem: Problem) -> GridScores:
+def climb_fold(candidate: Candidate, outer: int, problem: Problem) -> GridScores:
+    """For a single level of cross-validation: the settings worth trying on the other folds."""
+    race, started = _Race(candidate, [(outer, -1)], problem), time.perf_counter()
+    trials = {k: race.trials[k][0] for k in race.run()[:2]}
+    tried = sum(map(len, race.trials.values()))
+    return GridScores(race.errors, trials, (time.perf_counter() - started) / max(tried, 1))
+
+
+def grid_fold(
+    candidate: Candidate, chosen: Sequence[int], outer: int, problem: Problem
+) -> GridScores:
     errors: dict[int, str] = {}
-    y, settings = problem.rows.y[problem.outer[outer].test], dict(enumerate(candidate.settings))
+    y = problem.rows.y[problem.outer[outer].test]
     train, test = problem.encoded(outer)
     started = time.perf_counter()
+    settings = {k: candidate.settings[k] for k in chosen}
     trials = _try(candidate, train, test, y, settings, errors, rough=False)
-    return GridScores(errors, trials, (time.perf_counter() - started) / len(settings))
+    return GridScores(errors, trials, (time.perf_counter() - started) / max(len(settings), 1))
 
 
 def refit(candidate: Candidate, setting: Setting, problem: Problem) -> Refit:
     """Fit on every row of the problem, and time the scoring of one record."""
-    train = problem.training(slice(None))
+    train, kept = problem.whole()
     try:
         predictor = candidate.family.fit(train, setting)
-        _finite(predictor.scores(Encoded(train.encoder, problem.X[:50])))
+        _finite(predictor.scores(Encoded(train.encoder, train.X[:50])))
     except Exception as error:
         return Refit({0: _users_fault(candidate, error, train, train)})
     seconds = repeat(
-        lambda: predictor.scores(Encoded(train.encoder, problem.X[:1])), number=1, repeat=9
+        lambda: predictor.scores(Encoded(train.encoder, train.X[:1])), number=1, repeat=9
     )
-    return Refit({}, train.encoder, predictor, 1000 * min(seconds))
+    return Refit({}, train.encoder, predictor, 1000 * min(seconds), kept)
 
 
 def mean_learnt(learnt: Sequence[Mapping[str, int]]) -> dict[str, int]:
@@ -180,6 +190,8 @@ def _try(
 ) -> dict[int, Trial]:
     """Trials of the settings that work. Why any other fails is added to `errors`."""
     family = candidate.family
+    if not settings:
+        return {}
     try:
         tried = [family.rough(setting) if rough else setting for setting in settings.values()]
         trials = family.trials(train, valid, y, tried)
@@ -196,12 +208,10 @@ def _try(
     return working
 
 
-def _contenders(scores: dict[int, np.ndarray], y: np.ndarray, leader: int) -> list[int]:
+def _contenders(scores: dict[int, np.ndarray], y: np.ndarray, best_first: list[int]) -> list[int]:
     """The leader, and the settings whose log loss is not clearly above its own."""
-    if len(scores) == 1:
-        return [leader]
     losses = {k: log_losses(y, expit(values)) for k, values in scores.items()}
-    gaps = {k: mean_estimate(loss - losses[leader]) for k, loss in losses.items()}
+    gaps = {k: mean_estimate(losses[k] - losses[best_first[0]]) for k in best_first}
     return [k for k, gap in gaps.items() if gap.value <= RACE_ERRORS * gap.error]
 
 

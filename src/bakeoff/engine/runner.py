@@ -16,8 +16,8 @@ import xgboost
 
 from bakeoff.core.digests import code_digest, digest
 from bakeoff.engine.cache import Cache
-from bakeoff.engine.fits import Problem
 from bakeoff.engine.pool import run_tasks
+from bakeoff.engine.problem import Problem
 from bakeoff.models.catalogue import Candidate
 from bakeoff.parameters import Compute
 
@@ -45,7 +45,8 @@ class Engine:
         folds = [
             side for folds in (problem.outer, *problem.inner) for fold in folds for side in fold
         ]
-        data = problem.X, *problem.rows.arrays, problem.levels
+        texts = [part for each in problem.texts.values() for part in (each.indptr, each.indices)]
+        data = problem.X, *problem.rows.arrays, problem.levels, *texts, problem.screening
         libraries = [library.__version__ for library in (np, scipy, sklearn, xgboost)]
         return digest(code_digest(), libraries, problem.metric, *data, *folds)
 
@@ -66,7 +67,7 @@ class Engine:
         tasks = [partial(jobs[k].task, jobs[k].candidate, *jobs[k].arguments) for k in todo]
         started = shown = time.monotonic()
         fork = all(jobs[k].candidate.family.supports.forking for k in todo)
-        finished = run_tasks(tasks, replace(self.problem, _encoded={}), self.compute, fork=fork)
+        finished = run_tasks(tasks, replace(self.problem), self.compute, fork=fork)
         for done, (position, result) in enumerate(finished, start=1):
             results[todo[position]] = result
             # A failure may be the machine's, so it is tried again next time.

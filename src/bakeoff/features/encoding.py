@@ -12,6 +12,7 @@ from bakeoff.core.rows import Rows, evenly_spaced
 ONE_HOT_LEVELS = 25  # a category with more levels is represented by their event rates
 ONE_HOT_WIDTH = 300  # indicator columns for all categories together
 PRIOR_ROWS = 20  # a level's event rate is pulled towards the overall rate by this many rows
+PARTS = 5  # a row's rate comes from the other four fifths of the rows
 PERIODS = 10  # in time order, rates are learnt afresh so many times
 SUMMARY_ROWS = 50_000  # medians, scales and knots are taken from at most this many rows
 CLIP = 6.0  # standard deviations, so that one wild value cannot steer a linear model
@@ -27,24 +28,28 @@ def smoothed_rates(level: np.ndarray, y: np.ndarray, size: int, prior: float) ->
     return events / (np.bincount(level, minlength=size) + PRIOR_ROWS)
 
 
-def cross_fitted_rates(level: np.ndarray, rows: Rows) -> np.ndarray:
-    """Each row's level's event rate, learnt without that row, its group, or any later row."""
-    y = rows.y
-    unit = np.arange(len(y)) if rows.groups is None else rows.groups
-    part = np.random.default_rng(0).integers(5, size=unit.max() + 1)[unit]
-    splits = [(part == k, part != k) for k in range(5)]
+def teaching_splits(rows: Rows, seed: int = 0) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Masks of some rows and of those they may learn from: no row of their group, and no later."""
+    unit = np.arange(len(rows)) if rows.groups is None else rows.groups
+    part = np.random.default_rng(seed).integers(PARTS, size=unit.max() + 1)[unit]
+    splits = [(part == k, part != k) for k in range(PARTS)]
     if rows.times is not None:
         period = np.searchsorted(
             np.quantile(rows.times, np.arange(1, PERIODS) / PERIODS), rows.times
         )
-        everyone = np.ones(len(y), dtype=bool)
+        everyone = np.ones(len(rows), dtype=bool)
         splits = [
             (held & (period == k), others & (period < k))
             for held, others in ([(everyone, everyone)] if rows.groups is None else splits)
             for k in np.unique(period)
         ]
-    rates = np.empty(len(y))
-    for held, teaching in splits:
+    return [(held, teaching) for held, teaching in splits if held.any()]
+
+
+def cross_fitted_rates(level: np.ndarray, rows: Rows) -> np.ndarray:
+    """Each row's level's event rate, learnt without that row, its group, or any later row."""
+    y, rates = rows.y, np.empty(len(rows))
+    for held, teaching in teaching_splits(rows):
         table = smoothed_rates(level[teaching], y[teaching], level.max() + 1, y.mean())
         rates[held] = table[level[held]]
     return rates
@@ -138,9 +143,13 @@ class Encoded:
         self.encoder, self.X, self._rows = encoder, X, rows
 
     @property
-    def y(self) -> np.ndarray:
+    def rows(self) -> Rows:
         assert self._rows is not None, "only training rows show their outcomes to a model"
-        return self._rows.y
+        return self._rows
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.rows.y
 
     def __len__(self) -> int:
         return len(self.X)
@@ -153,6 +162,11 @@ class Encoded:
         if class_weight is not None and not float(class_weight) > 0:
             raise ValueError("class_weight must be null, balanced or a number above 0")
         return np.where(self.y == 1, float(class_weight or 1), 1.0)
+
+    def tilt(self, class_weight: str | float | None) -> float:
+        """By how much those weights raise every log-odds, until calibration takes it off again."""
+        weights = self.weights(class_weight)
+        return float(np.log(weights[self.y.argmax()] / weights[self.y.argmin()]))
 
     @cached_property
     def _levels(self) -> np.ndarray:

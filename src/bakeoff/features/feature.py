@@ -43,6 +43,10 @@ class Feature:
         return tuple(source.name for source in self.sources)
 
     @property
+    def is_text(self) -> bool:
+        return self.sources[0].kind == "text"
+
+    @property
     def is_calendar(self) -> bool:
         return self.part in ("weekday", "hour", "day", "month")
 

@@ -1,4 +1,4 @@
-"""What the two families that XGBoost grows have in common."""
+"""What the families that XGBoost grows have in common."""
 
 import re
 from dataclasses import dataclass
@@ -63,15 +63,17 @@ class Trees(Predictor):
         )
         return np.asarray(found, dtype=float)
 
-    def shares(self, rows: Encoded, *, exact: bool) -> np.ndarray:
-        """The margin split among the features: Shapley values if `exact`, else along each path."""
+    def shares(self, rows: Encoded) -> np.ndarray:
+        """The margin split among the features: each split's change, along the row's paths."""
         matrix = xgboost.DMatrix(rows.ordinal)
-        return self.booster.predict(matrix, pred_contribs=True, approx_contribs=not exact)[:, :-1]
+        return self.booster.predict(matrix, pred_contribs=True, approx_contribs=True)[:, :-1]
 
     def explain(self, subject: Subject) -> Tables:
+        return {"gain": gain_table(self.gains(len(subject.features)), subject)}
+
+    def gains(self, columns: int) -> np.ndarray:
         totals = self.booster.get_score(importance_type="total_gain")
-        gains = np.array([totals.get(f"f{k}", 0.0) for k in range(len(subject.features))])
-        return {"gain": gain_table(gains, subject)}
+        return np.array([totals.get(f"f{k}", 0.0) for k in range(columns)])
 
     def is_sound(self, features: int) -> bool:
         stored = self.stored.tobytes()

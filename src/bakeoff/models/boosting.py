@@ -17,6 +17,8 @@ from bakeoff.stats.logistic import logistic_loss
 
 LOOK_EVERY = 5  # rounds between looks at the validation rows
 ROUNDS_GROWTH = 0.3  # more rows bear more rounds, but far fewer than in proportion
+SAMPLED = 4  # times the rows that tuning had
+DEEPER = {4: 6, 6: 9, 9: 13}
 CURVE_ROWS = 4000  # of the training rows, in the picture of the loss by round
 _OURS = ("n_estimators", "early_stopping_rounds", "class_weight", "refine", "rounds")
 
@@ -26,7 +28,7 @@ class Boosted(Trees):
         return self.margins(rows)
 
     def contributions(self, rows: Encoded) -> np.ndarray:
-        return self.shares(rows, exact=True)
+        return self.shares(rows)
 
     def explain(self, subject: Subject) -> Tables:
         return super().explain(subject) | {
@@ -72,9 +74,9 @@ def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setti
         patience = settings[run[0]]["early_stopping_rounds"]
         regular = range(LOOK_EVERY, max(limits.values()), LOOK_EVERY) if patience else ()
         looks = sorted({*limits.values(), *regular})
-        best_loss, best_round = np.inf, 0
+        best_loss, best_round, tilt = np.inf, 0, train.tilt(settings[run[0]]["class_weight"])
         for look, scores in watch(train, valid.ordinal, settings[run[0]], looks):
-            loss = logistic_loss(y, scores)[0].mean()
+            loss = logistic_loss(y, scores - tilt)[0].mean()
             if loss < best_loss or not patience:
                 best_loss, best_round = loss, look
                 trials |= {k: Trial(scores, {"rounds": look}) for k in run if look <= limits[k]}
@@ -83,13 +85,20 @@ def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setti
     return [trials[k] for k in range(len(settings))]
 
 
+def deeper(setting: Setting) -> Setting | None:
+    depth = DEEPER.get(setting["max_depth"])
+    return setting | {"max_depth": depth} if depth else None
+
+
 def final(setting: Setting, growth: float) -> Setting:
     """The model that ships has finer bins and smaller steps, more of them on more rows."""
     if not setting["early_stopping_rounds"]:
         return setting
-    rounds = round(setting["rounds"] * setting["refine"] * growth**ROUNDS_GROWTH)
+    # Where tuning saw only a sample, the many rows smooth the trees as small steps would.
+    smaller = min(setting["refine"], max(round(setting["refine"] * SAMPLED / growth), 1))
+    rounds = round(setting["rounds"] * smaller * growth**ROUNDS_GROWTH)
     return setting | {
-        "learning_rate": setting["learning_rate"] / setting["refine"],
+        "learning_rate": setting["learning_rate"] / smaller,
         "max_bin": min(setting["max_bin"] * setting["refine"], max(setting["max_bin"], 256)),
         "rounds": min(rounds, setting["n_estimators"] * setting["refine"]),
     }
@@ -154,6 +163,7 @@ XGBOOST = Family(
         *("min_child_weight", "gamma", "reg_alpha", "scale_pos_weight", "max_delta_step"),
         *("colsample_bylevel", "colsample_bynode", "max_leaves", "grow_policy"),
     ),
+    deeper=deeper,
     path=path,
     final=final,
     supports=Supports(reasons="exact"),

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 from bakeoff.core.rows import Rows
 from bakeoff.stats.intervals import mean_estimate
@@ -48,22 +49,40 @@ def fit_calibration(method: str, scores: np.ndarray, y: np.ndarray) -> Calibrati
     return Calibration(method, intercept, knots, np.maximum(slopes, MIN_SLOPE))
 
 
+def cross_fitted_risk(
+    method: str, scores: np.ndarray, rows: Rows, fold: np.ndarray, *, first_rate: float
+) -> np.ndarray:
+    """Each row's risk under a map fitted without its fold; in time order, on the earlier ones.
+
+    The first period has none before it, so it is shifted to `first_rate`, its training rows' own.
+    """
+    risk = expit(scores)
+    if method == "none":
+        return risk
+    for k in np.unique(fold):
+        held, teaching = fold == k, rows.may_teach(fold, k)
+        if teaching.any():
+            fitted = fit_calibration(method, scores[teaching], rows.y[teaching])
+            risk[held] = fitted.risk(scores[held])
+        else:
+            risk[held] = _shifted_to(first_rate, scores[held])
+    return risk
+
+
+def _shifted_to(rate: float, scores: np.ndarray) -> np.ndarray:
+    reach = np.abs(scores).max() + abs(logit(rate)) + 1
+    return expit(scores + brentq(lambda by: expit(scores + by).mean() - rate, -reach, reach))
+
+
 def choose_calibration(
-    scores: np.ndarray, rows: Rows, fold: np.ndarray, method: str
+    scores: np.ndarray, rows: Rows, fold: np.ndarray, method: str, *, first_rate: float
 ) -> tuple[Calibration, np.ndarray, dict[str, float]]:
     """Fit a map to out-of-fold scores. With `auto`, the simplest that no other clearly beats.
 
-    Returns the map, each row's risk under a map fitted without its fold (in time order, on the
-    earlier ones), and each map's log loss.
+    Returns the map, each row's cross-fitted risk under it, and each map's log loss.
     """
     y, groups = rows.y, rows.groups
-    risks = {name: expit(scores) for name in METHODS}
-    for name in METHODS[1:]:
-        for k in np.unique(fold):
-            held, teaching = fold == k, rows.may_teach(fold, k)
-            if teaching.any():
-                fitted = fit_calibration(name, scores[teaching], y[teaching])
-                risks[name][held] = fitted.risk(scores[held])
+    risks = {m: cross_fitted_risk(m, scores, rows, fold, first_rate=first_rate) for m in METHODS}
     losses = {name: log_losses(y, risk) for name, risk in risks.items()}
     if method == "auto":
         method = "none"

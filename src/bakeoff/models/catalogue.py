@@ -1,7 +1,7 @@
 """The table of families, and the candidates that a client's settings make of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
@@ -17,6 +17,7 @@ from bakeoff.models.forest import RANDOM_FOREST
 from bakeoff.models.knn import KNN
 from bakeoff.models.lightgbm import LIGHTGBM
 from bakeoff.models.linear import LOGISTIC_L1, LOGISTIC_L2
+from bakeoff.models.made_boosting import XGBOOST_MADE
 from bakeoff.models.spline import SPLINE_LOGISTIC
 from bakeoff.models.svm import SVM
 from bakeoff.models.tree import TREE
@@ -33,6 +34,7 @@ FAMILIES: dict[str, Family | Callable[[], Family]] = {
     "svm": SVM,
     "random_forest": RANDOM_FOREST,
     "xgboost": XGBOOST,
+    "xgboost_made": XGBOOST_MADE,
     "extra_trees": estimator.extra_trees,
     "hist_gradient_boosting": estimator.hist_gradient_boosting,
     "mlp": estimator.mlp,
@@ -40,7 +42,7 @@ FAMILIES: dict[str, Family | Callable[[], Family]] = {
     "catboost": CATBOOST,
 }
 BLEND = "blend"
-QUICK = ("baseline", "logistic_l2", "spline_logistic", "svm", "random_forest", "xgboost", BLEND)
+QUICK = ("baseline", "logistic_l2", "spline_logistic", "xgboost", "xgboost_made", BLEND)
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Candidate:
     name: str
     settings: tuple[Setting, ...]
     own: Learner | None = None
+    # Where the setting at one position leads, the search goes on to that at another.
+    deeper: dict[int, int] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "family"}
@@ -61,7 +65,25 @@ class Candidate:
     @property
     def is_as_supplied(self) -> bool:
         """Whether it is a built-in family with its own grid, untouched by the user."""
-        return self.own is None and list(self.settings) == expand(self.family.grid)
+        return self.own is None and list(self.grid) == expand(self.family.grid)
+
+    @property
+    def grid(self) -> tuple[Setting, ...]:
+        """The settings that are always tried."""
+        return self.settings[: len(self.settings) - len(set(self.deeper.values()))]
+
+
+def _with_deeper(
+    name: str, family: Family, grid: list[Setting], fixed: Collection[str]
+) -> Candidate:
+    """The grid, then all that the search may go on to. It changes no setting that is `fixed`."""
+    settings, deeper = list(grid), {}
+    for position, setting in enumerate(settings):  # which grows as it is read
+        further = family.deeper(setting) if family.deeper else None
+        if further and further not in grid and all(further[k] == setting[k] for k in fixed):
+            settings += [] if further in settings else [further]
+            deeper[position] = settings.index(further)
+    return Candidate(name, tuple(settings), deeper=deeper)
 
 
 def _family(name: str, own: Learner | None) -> Family:
@@ -114,4 +136,8 @@ def _candidate(name: str, selection: Selection) -> Candidate:
     for key in (key for key in grid if key not in allowed):
         hint = suggestion(key, allowed) or f" It has {listed(sorted(set(allowed)), 30)}."
         raise InputError(f"The grid of '{name}' names '{key}', a setting it does not have.{hint}")
-    return Candidate(name, tuple(expand(grid)), own)
+    if own:
+        return Candidate(name, tuple(expand(grid)), own)
+    return _with_deeper(
+        name, family, expand(grid), fixed=grid.keys() & selection.grids.get(name, {})
+    )

@@ -80,6 +80,8 @@ class Family:
     fit: Callable[[Encoded, Setting], Predictor]
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     other_settings: Sequence[str] = ()  # what a user's grid may name beyond `grid`
+    # The setting to try next where this one leads at the edge of the search, or None.
+    deeper: Callable[[Setting], Setting | None] | None = None
     path: Path | None = None  # a faster way through a grid than one fit per setting
     rough: Callable[[Setting], Setting] = dict  # a cheaper stand-in for the inner folds
     # The setting for the fit that ships, given how many times more rows it has than tuning had.

@@ -26,6 +26,12 @@ class Fitted:
     members: tuple[Member, ...]
     intercept: float
     calibration: Calibration
+    kept: np.ndarray | None = None  # of a screened table: the features that the members see
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Of the features that the members see."""
+        return np.arange(len(self.encoder.median)) if self.kept is None else self.kept
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         """Log-odds before calibration, for rows of the feature matrix."""
@@ -39,11 +45,17 @@ class Fitted:
 
         For linear, spline and boosted models they add up to the score less one constant.
         """
-        return self._weighted(X, lambda predictor, rows: predictor.contributions(rows))
+        parts = self._weighted(X, lambda predictor, rows: predictor.contributions(rows))
+        if self.kept is None:
+            return parts
+        of_all = np.zeros(X.shape)
+        of_all[:, self.kept] = parts
+        return of_all
 
     def _weighted(
         self, X: np.ndarray, part: Callable[[Predictor, Encoded], np.ndarray]
     ) -> np.ndarray:
+        X = X if self.kept is None else X[:, self.kept]
         size = max(BLOCK_CELLS // X.shape[1], 1)
         blocks = (
             Encoded(self.encoder, X[start : start + size]) for start in range(0, len(X), size)

@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from bakeoff.features.encoding import Encoded
+from bakeoff.models import random_splits
 from bakeoff.models.booster import Trees, start_booster
 from bakeoff.models.family import Family, Setting, Supports, log_odds, positive
 
 TREE_ROWS = 20_000  # on large tables each tree draws this many rows
 TREE_BUDGET = 250_000  # trees times training rows, where no number of trees is set
+TINY_LEAF_TREES = 160
 FLOOR = 0.002
 
 
@@ -19,7 +21,7 @@ class Forest(Trees):
 
     def contributions(self, rows: Encoded) -> np.ndarray:
         """Changes in risk along each tree's path, rescaled to the change in log-odds."""
-        shares, risk = self.shares(rows, exact=False), self.margins(rows)
+        shares, risk = self.shares(rows), self.margins(rows)
         moved = shares.sum(axis=1)
         change = log_odds(risk, FLOOR) - log_odds(risk - moved, FLOOR)
         return shares * np.divide(change, moved, out=np.ones(len(rows)), where=moved != 0)[:, None]
@@ -29,17 +31,36 @@ def fit(train: Encoded, setting: Setting) -> Forest:
     root = train.X.shape[1] ** -0.5
     named = {None: min(1.3 * root, 1), "sqrt": root}
     share = named.get(setting["max_features"]) or positive(setting, "max_features")
-    # Trees on few rows are noisier and cheaper, so there are more of them.
-    trees = np.clip(TREE_BUDGET // len(train), 64, 256)
-    trees = trees if setting["n_estimators"] is None else positive(setting, "n_estimators")
+    leaf, trees = positive(setting, "min_samples_leaf"), setting["n_estimators"]
+    if trees is None:
+        # Trees on few rows are noisier and cheaper, and so there are more; as with tiny leaves.
+        trees = max(np.clip(TREE_BUDGET // len(train), 64, 256), TINY_LEAF_TREES * (leaf < 2))
+    else:
+        trees = positive(setting, "n_estimators")
+    trees = math.ceil(trees * setting.get("times", 1))
+    if setting["splits"] == "random":
+        drawn = {"bootstrap": True, "max_samples": TREE_ROWS} if len(train) > TREE_ROWS else {}
+        return Forest(
+            random_splits.grow(
+                train,
+                train.weights(setting["class_weight"]),
+                n_estimators=trees,
+                max_features=float(share),
+                min_samples_leaf=math.ceil(leaf),
+                max_depth=setting["max_depth"],
+                **drawn,
+            )
+        )
+    if setting["splits"] != "best":
+        raise ValueError(f"splits must be best or random, not {setting['splits']!r}")
     options = {
         "objective": "reg:squarederror",
         "learning_rate": 1,
         "reg_lambda": 0,
-        "num_parallel_tree": math.ceil(trees * setting.get("times", 1)),
+        "num_parallel_tree": trees,
         "subsample": min(positive(setting, "max_samples"), TREE_ROWS / len(train)),
         "colsample_bynode": share,
-        "min_child_weight": positive(setting, "min_samples_leaf"),
+        "min_child_weight": leaf,
         "max_depth": setting["max_depth"] or 0,
         "max_leaves": 0 if setting["max_depth"] else len(train),
     }
@@ -53,6 +74,16 @@ def rough(setting: Setting) -> Setting:
     return setting | {"times": 1 / 6}
 
 
+def deeper(setting: Setting) -> Setting | None:
+    """From leaves of three rows to leaves of one, and from those to random splits."""
+    if setting["min_samples_leaf"] == 3:
+        fine = {"max_depth": None, "max_samples": 0.7, "refine": min(setting["refine"], 2)}
+        return setting | fine | {"min_samples_leaf": 1}
+    if setting["min_samples_leaf"] == 1 and setting["splits"] == "best":
+        return setting | {"splits": "random"}
+    return None
+
+
 def final(setting: Setting, growth: float) -> Setting:
     return setting | {"times": setting["refine"]}
 
@@ -63,6 +94,7 @@ RANDOM_FOREST = Family(
     fit,
     {
         "min_samples_leaf": [3, 8],
+        "splits": ["best"],
         "n_estimators": [None],
         "max_features": [None],
         "max_samples": [0.5],
@@ -71,6 +103,7 @@ RANDOM_FOREST = Family(
         "class_weight": [None],
         "refine": [3],
     },
+    deeper=deeper,
     rough=rough,
     final=final,
     supports=Supports(reasons="along paths"),

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from scipy.sparse.linalg import LinearOperator, cg
 
 from bakeoff.features.encoding import Encoded
-from bakeoff.models.family import Family, Predictor, Setting, Trial, positive, runs
+from bakeoff.models.family import Family, Predictor, Setting, Supports, Trial, positive, runs
 from bakeoff.stats.logistic import fit_non_negative, newton, squared_hinge
 
 MAX_ROWS = 100_000  # a larger table is sampled: the map, not the rows, limits it by then
+EXACT_ROWS = 10_000  # their kernel takes 400 MB
+EXACT_STEPS, EXACT_ITERATIONS = 3, 50
+USUAL_SLOPE = 2.5  # of the log-odds on the margin
 USUAL_SPREAD = 20  # gamma shrinks where the columns' variances sum to more, as on wide tables
 
 
@@ -39,14 +43,19 @@ def _fits(train: Encoded, settings: Sequence[Setting]) -> Iterator[Machine]:
     """One map for settings that differ only in C, each fit starting from the one before."""
     order = np.random.default_rng(0).permutation(len(train))[:MAX_ROWS]
     points, y = train.dense[order], train.y[order]
-    landmarks = points[: int(positive(settings[0], "landmarks"))].copy()
+    weights = train.weights(settings[0]["class_weight"])[order]
     spread = float(points.var(axis=0).sum())
     gamma = positive(settings[0], "gamma") * USUAL_SPREAD / max(spread, USUAL_SPREAD)
+    if settings[0]["landmarks"] is None:
+        kept = slice(EXACT_ROWS)
+        for setting in settings:
+            yield _exact(points[kept], y[kept], weights[kept] * positive(setting, "C"), gamma)
+        return
+    landmarks = points[: int(positive(settings[0], "landmarks"))].copy()
     among = _kernel(landmarks.astype(float), landmarks, gamma) + 1e-4 * np.eye(len(landmarks))
     whiten = linalg.lapack.dtrtri(linalg.cholesky(among, check_finite=False))[0].astype(np.float32)
     design = np.ones((len(y), 1 + len(landmarks)), dtype=np.float32)
     np.matmul(_kernel(points, landmarks, gamma), whiten, out=design[:, 1:])
-    weights = train.weights(settings[0]["class_weight"])[order]
     coef = None
     for setting in settings:
         ridge = np.append(0, np.full(len(landmarks), 1 / positive(setting, "C")))
@@ -61,9 +70,28 @@ def _fits(train: Encoded, settings: Sequence[Setting]) -> Iterator[Machine]:
         )
         # Platt's scaling turns the margin into log-odds.
         margin = design @ coef.astype(np.float32)
-        shift, (slope,) = fit_non_negative(margin[:, None], y, prior=np.array([2.5]))
+        shift, (slope,) = fit_non_negative(margin[:, None], y, prior=np.array([USUAL_SLOPE]))
         slope = max(slope, 1e-3)
         yield Machine(landmarks, gamma, shift + slope * coef[0], slope * (whiten @ coef[1:]))
+
+
+def _exact(points: np.ndarray, y: np.ndarray, costs: np.ndarray, gamma: float) -> Machine:
+    """Every row is a landmark. Newton's method again, each step solved by conjugate gradients."""
+    kernel = _kernel(points, points, gamma)
+    kernel += 1  # for the intercept
+    side, ridge = (2 * y - 1).astype(np.float32), (1 / (2 * costs)).astype(np.float32)
+    coef, inside = np.zeros_like(side), np.ones(len(y), dtype=bool)
+
+    def times_kernel(values: np.ndarray) -> np.ndarray:
+        return inside * (linalg.blas.ssymv(1, kernel.T, values) + ridge * values)
+
+    system = LinearOperator(kernel.shape, times_kernel, dtype=np.float32)
+    for _ in range(EXACT_STEPS):
+        coef = cg(system, side * inside, coef * inside, rtol=0.03, maxiter=EXACT_ITERATIONS)[0]
+        inside[:] = side * (kernel @ coef) < 1
+    # It fits its own rows too well for Platt's scaling, so that is left to the calibration.
+    used, scaled = coef != 0, USUAL_SLOPE * coef.astype(float)
+    return Machine(points[used], gamma, float(scaled.sum()), scaled[used])
 
 
 def fit(train: Encoded, setting: Setting) -> Machine:
@@ -77,7 +105,20 @@ def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setti
     return [Trial(machines[k].scores(valid)) for k in range(len(settings))]
 
 
+def deeper(setting: Setting) -> Setting | None:
+    """Where the weaker penalty wins, the map may be too coarse."""
+    if setting["landmarks"] == 192 and setting["C"] >= 3:
+        return setting | {"landmarks": 448, "gamma": 0.04}
+    return (
+        setting | {"landmarks": None, "gamma": 0.06, "C": 0.5}
+        if setting["landmarks"] == 448
+        else None
+    )
+
+
 def final(setting: Setting, growth: float) -> Setting:
+    if setting["landmarks"] is None:
+        return setting
     return setting | {"landmarks": setting["landmarks"] * setting["refine"]}
 
 
@@ -92,7 +133,9 @@ SVM = Family(
         "gamma": [0.01, 0.04],
         "C": [0.3, 3],
     },
+    deeper=deeper,
     path=path,
     final=final,
     holds_rows=True,
+    supports=Supports(blending=False),
 )

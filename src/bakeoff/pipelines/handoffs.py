@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from bakeoff.core.rows import Rows
 from bakeoff.core.splits import Fold
@@ -48,6 +49,7 @@ class Development:
     data_checksum: str
     encoding: str | None
     held: tuple[str, ...]  # the columns that keep any model from going live
+    texts: dict[int, sparse.csr_array]  # by feature: the n-grams behind a text's score
     trend: Trend | None = None
 
     @property

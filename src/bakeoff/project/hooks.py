@@ -14,6 +14,7 @@ from bakeoff.core.errors import InputError
 from bakeoff.core.files import shown
 from bakeoff.parameters import Parameters
 from bakeoff.project import refusals
+from bakeoff.project.graph import TRAINING, training_graph
 from bakeoff.project.guard import RunGuard, calling_frame, uninterrupted
 from bakeoff.project.sql import as_queried
 
@@ -73,6 +74,18 @@ class ClientHooks:
                 self._lineage.check_stored(name)
             self._lineage.check_together(pipeline.nodes)
             on_refusal.pop_all()
+
+    def still_to_run(self, pipeline: Pipeline) -> Pipeline:
+        """Without `data_engineering`, where a longer run finds its stored results up to date."""
+        stage = Pipeline([node for node in pipeline.nodes if node.namespace == TRAINING[0]])
+        rest = pipeline - stage
+        if "raw_table" not in stage.inputs() or not rest.nodes:
+            return pipeline
+        handed_on = stage.all_outputs() & (training_graph() - stage).inputs()
+        if not self._lineage.admit_if_current(handed_on):
+            return pipeline
+        logger.info("The table and its settings are unchanged, so its split and audit stand.")
+        return rest
 
     @hook_impl
     def before_node_run(

@@ -6,7 +6,7 @@ A node runs only if the origins of its inputs agree with one another and with th
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,11 @@ from kedro.pipeline import Node
 from bakeoff.core.digests import code_digest, digest
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import shown, write_bytes, write_json
-from bakeoff.datasets import LocalDataset, Record
+from bakeoff.datasets import ClientTable, LocalDataset, Record
+from bakeoff.features.feature import decision_day
 from bakeoff.parameters import STUDY_SECTIONS, Parameters
 from bakeoff.project.graph import TRAINING, training_graph
+from bakeoff.shipped.provenance import installed_libraries
 from bakeoff.tables.source import Source
 
 Origins = dict[str, str]
@@ -47,7 +49,8 @@ class Lineage:
         self._folder, self._catalog, self._run = folder, catalog, run
         self._results = training_graph().all_outputs()
         self._settings = _setting_digests(parameters)
-        self._by_profit = parameters.selection.metric == "profit"
+        self._may_reuse = parameters.compute.cache
+        self._day = decision_day(parameters.history.as_of)
         self._stored = _read(folder / "lineage.json")
         self._known: dict[str, Origins] = {}  # of what this run has made or checked
 
@@ -65,6 +68,25 @@ class Lineage:
         if isinstance(dataset, LocalDataset) and dataset.checksum() != entry.origins[name]:
             raise InputError(f"{shown(dataset.path)} is damaged, or was changed by hand. {REMEDY}")
         self._known[name] = entry.origins
+
+    def admit_if_current(self, names: Collection[str]) -> bool:
+        """Admit results of `data_engineering`, if making them again would give the same."""
+        table = self._catalog["raw_table"]
+        if not self._may_reuse or not isinstance(table, ClientTable) or not table.path.is_file():
+            return False
+        present = self._settings | {"raw_table": table.checksum(), "reading": self._reading()}
+        present |= {name: each.origins[name] for name, each in self._stored.items()}
+        entries = [self._stored.get(name) for name in names]
+        if any(each is None or _differ(each.origins, present) for each in entries):
+            return False
+        known = dict(self._known)
+        try:
+            for name in names:
+                self.check_stored(name)
+        except InputError:
+            self._known = known
+            return False
+        return True
 
     def check_together(self, nodes: Sequence[Node]) -> Origins:
         """The origins that these nodes' known inputs share."""
@@ -97,6 +119,7 @@ class Lineage:
         origins |= {name: self._settings[name] for name in self._settings_read_by(node)}
         if "raw_table" in inputs:
             origins["raw_table"] = _table_digest(inputs["raw_table"])
+            origins["reading"] = self._reading()
         for name in node.outputs:
             if not isinstance(self._catalog[name], Record):
                 self._known[name] = origins
@@ -111,6 +134,12 @@ class Lineage:
         write_json(self._folder / "lineage.json", self._stored)
         self._mark_outdated()
 
+    def _reading(self) -> str:
+        """What else the typed table depends on: the catalog's entry, libraries, and the month."""
+        table = self._catalog["raw_table"]
+        options = table.load_args if isinstance(table, ClientTable) else None
+        return digest(options, installed_libraries(), self._day)
+
     def _settings_read_by(self, node: Node) -> set[str]:
         """Narrowly, so that another amount or title does not outdate the split or the fits."""
         if "parameters" in node.inputs:
@@ -122,8 +151,6 @@ class Lineage:
                 "params:report": "params:report.segments",
             }
             return {parts.get(name, name) for name in read}
-        if node.namespace == "model_selection" and not self._by_profit:
-            return read - {"params:economics"}
         return read
 
     def _mark_outdated(self) -> None:
@@ -178,4 +205,4 @@ def _table_digest(table: pd.DataFrame) -> str:
 def _in_words(origin: str) -> str:
     if origin.startswith("params:"):
         return f"the settings under {origin.removeprefix('params:')}"
-    return "the client's table" if origin == "raw_table" else f"'{origin}'"
+    return "the client's table" if origin in ("raw_table", "reading") else f"'{origin}'"

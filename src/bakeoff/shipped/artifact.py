@@ -22,6 +22,7 @@ from bakeoff.tables.conventions import Told
 from bakeoff.tables.schema import Column
 
 PROBES = 24
+PROBE_WORDS = 50  # made up; some share their hash with a word that has a weight
 PROBE_TOLERANCE = 1e-5
 STORED = ("layout", "fitted", "policy", "profiles", "score_profile")
 # Beyond what skops trusts. The two kinds of tree are checked before they are used.
@@ -70,7 +71,7 @@ def parse_model(content: bytes, name: str, *, trust: Sequence[str] = ()) -> Mode
         if header.format == 1:
             content = format_1.migrate(zipfile.ZipFile(io.BytesIO(content)))
         contents = _build(content, header, trust)
-        features = len(contents.layout.features)
+        features = len(contents.fitted.encoder.median)
         if not all(member.predictor.is_sound(features) for member in contents.fitted.members):
             raise damaged(name, "a tree points outside itself")
         model = Model(contents)
@@ -161,6 +162,8 @@ def _make_probes(contents: Contents) -> dict[str, list[str]]:
             return ""
         if column.kind == "category":
             return column.labels[rng.integers(len(column.labels))]
+        if column.kind == "text":
+            return " ".join(map(str, rng.integers(10_000, size=PROBE_WORDS)))
         if column.kind == "flag":
             return str(rng.integers(2))
         near_a_cut = rng.choice([seen.low, *seen.cuts]) * rng.uniform(0.9, 1.1)

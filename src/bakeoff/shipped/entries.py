@@ -9,6 +9,7 @@ from bakeoff.core.digests import digest
 from bakeoff.core.pages import percent
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.features.layout import hash_keys
+from bakeoff.parameters import Scoring
 from bakeoff.shipped.log import Bands, Batch, Decisions, row_keys
 from bakeoff.shipped.model import Model, Scored
 from bakeoff.shipped.profile import USUAL, Profile
@@ -20,7 +21,7 @@ MEDIAN_ROWS = 100_000
 
 
 def entry_of(
-    model: Model, table: pd.DataFrame, scored: Scored, date: str, name: str | None
+    model: Model, table: pd.DataFrame, scored: Scored, date: str, scoring: Scoring
 ) -> Decisions:
     contents, layout, source = model.contents, model.contents.layout, Source.of(table)
     actions = scored.actions.set_axis(scored.order).sort_index()
@@ -52,7 +53,7 @@ def entry_of(
     }
     batch = Batch(
         key=digest(date, np.sort(ids), np.sort(risk))[:16],
-        file=name or source.file or ("the query" if source.from_database else "the table"),
+        file=scoring.name or source.file or ("the query" if source.from_database else "the table"),
         file_checksum=source.checksum,
         version=model.version,
         rows=len(rows),
@@ -62,6 +63,7 @@ def entry_of(
         bands=bands,
         issues=scored.issues,
         date=date,
+        control_share=scoring.control_share,
     )
     return Decisions(batch, pd.concat([rows, pd.DataFrame(by_row)], axis=1))
 

@@ -11,6 +11,7 @@ from typing import Any
 from bakeoff.features.encoding import Encoder
 from bakeoff.features.feature import Feature
 from bakeoff.features.layout import Layout
+from bakeoff.features.made import Arithmetic, Combination
 from bakeoff.models.baseline import Constant
 from bakeoff.models.boosting import Boosted
 from bakeoff.models.calibration import Calibration
@@ -21,23 +22,28 @@ from bakeoff.models.forest import Forest
 from bakeoff.models.knn import Neighbours
 from bakeoff.models.lightgbm import LightTrees
 from bakeoff.models.linear import Linear
+from bakeoff.models.made_boosting import BoostedOnMade
 from bakeoff.models.spline import Spline
 from bakeoff.models.surfaces import Axis, Surface
 from bakeoff.models.svm import Machine
 from bakeoff.models.tree import Tree
 from bakeoff.policy.policy import Policy
 from bakeoff.shipped.profile import Profile
+from bakeoff.tables.free_text import TextScore
 from bakeoff.tables.schema import Column, Schema
 from bakeoff.tables.target import Target
 
 PREFIX = "bakeoff:"
 LABELS = "bakeoff:labels"
 PARTS: dict[str, type] = {
+    "arithmetic": Arithmetic,
     "axis": Axis,
     "boosted": Boosted,
+    "boostedonmade": BoostedOnMade,
     "calibration": Calibration,
     "cattrees": CatTrees,
     "column": Column,
+    "combination": Combination,
     "constant": Constant,
     "encoder": Encoder,
     "feature": Feature,
@@ -55,6 +61,7 @@ PARTS: dict[str, type] = {
     "spline": Spline,
     "surface": Surface,
     "target": Target,
+    "textscore": TextScore,
     "tree": Tree,
     "wrapped": Wrapped,
 }

@@ -42,8 +42,7 @@ def score_for_log(
     scored = model.assess(
         table, control_share=scoring.control_share, controls=controls, date=day, **reading
     )
-    entry = entry_of(model, table, scored, day, scoring.name)
-    entry = replace(entry, batch=replace(entry.batch, control_share=scoring.control_share))
+    entry = entry_of(model, table, scored, day, scoring)
     store.mark_in_use()
     if scoring.again == "new":
         key = digest(entry.batch.key, len(log.batches()))[:16]

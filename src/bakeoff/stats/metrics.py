@@ -96,7 +96,3 @@ METRICS = {
 
 def metric_title(name: str) -> str:
     return METRICS[name].title if name in METRICS else "profit per 1,000 rows"
-
-
-def metric_sign(name: str) -> int:
-    return METRICS[name].sign if name in METRICS else 1

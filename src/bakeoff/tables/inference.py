@@ -60,7 +60,7 @@ def infer_schema(table: pd.DataFrame, data: Data) -> tuple[Schema, Typed]:
 
 
 def _draft(name: str, cells: pd.Series, forced: str | None) -> Column:
-    if forced == "category":
+    if forced in ("category", "text"):  # the audit gives a text its score
         return _category(name, cells)
     sample = _sample(cells)
     if forced != "number" and (spelling := kinds.date_spelling(sample)):

@@ -27,10 +27,11 @@ from bakeoff.tables.conventions import (
     later_convention,
     usual_conventions,
 )
+from bakeoff.tables.free_text import TextScore
 from bakeoff.tables.source import Source
 from bakeoff.tables.words import BLANKS, YES_NO, as_text, label_key, match_column, meaning
 
-Kind = Literal["number", "flag", "category", "date"]
+Kind = Literal["number", "flag", "category", "date", "text"]
 UNSEEN = -1.0  # the code of a category that training did not meet
 
 
@@ -51,6 +52,7 @@ class Column:
     zone: str = ""  # a date's offset, "none" if it had none; with "" every clock time stands
     middle_year: int = 2000  # a year of two digits is the nearest to it
     spelling: str = ""  # "yyyymm" or "yy/mm/dd"
+    score: TextScore | None = None  # what free text is read as
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_codes"}
@@ -113,6 +115,8 @@ class Column:
             return "missing"
         if self.labels and value % 1 == 0 and 0 <= value < len(self.labels):
             return self.labels[int(value)]
+        if self.kind == "text":
+            return f"text score {value:+.1f}"
         if self.clock:
             return "-" * (value < 0) + str(timedelta(seconds=round(abs(value))))
         return f"{value * 100:.{digits}g}%" if self.percent else short_number(value, digits)
@@ -172,7 +176,8 @@ class Schema:
     def read(self, rows: pd.DataFrame | Mapping[str, Cells], told: Told | None = None) -> Typed:
         """Type these columns of `rows`. Other columns, and their order, do not matter."""
         cells = pick_columns(rows, self.names)
-        readings = {c.name: c.readings(cells[c.name]) for c in self.columns if c.kind != "category"}
+        parsed = [column for column in self.columns if column.kind not in ("category", "text")]
+        readings = {column.name: column.readings(cells[column.name]) for column in parsed}
         return self.settle(cells, readings, told or Told(), Source.of(rows).writes_points)
 
     def settle(
@@ -188,6 +193,9 @@ class Schema:
             name = column.name
             if column.kind == "category":
                 typed.values[name] = map_cells(cells[name], column.code)
+                continue
+            if column.score:
+                typed.values[name] = column.score.read(cells[name])
                 continue
             found = readings[name]
             convention: str | None = next(iter(found.values))

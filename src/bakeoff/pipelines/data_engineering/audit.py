@@ -97,6 +97,8 @@ def _use(probes: Sequence[Probe], auc: float, kept: bool) -> str:
     if feature.part:
         parts = dict.fromkeys(_part(probe.feature) for probe in probes)
         how = f"Gives {', '.join(map(str, parts))}."
+    elif feature.is_text:
+        how = "Free text, as one score learnt from its words."
     else:
         how = f"{len(feature.labels):,} categories." if feature.labels else "Used as it is."
     if kept:

@@ -13,6 +13,8 @@ from bakeoff.pipelines.data_engineering.profiles import ColumnProfile
 
 MANY = 20  # with fewer values a column is a category, whatever it is called
 FEW_ROWS, SOME_ROWS = 15, 40  # for each value. Beyond them a key needs ever more evidence
+POPULAR_ROWS = 100  # of one value
+CROSSING_CODES, CODE_VALUES = 3, 100
 MIN_PAIRS, MAX_PAIRS = 20, 500
 CONSTANT = 0.9  # agreement within pairs, beyond chance
 ALIKE, SURE = 0.05, 4  # the correlation of outcomes, and its z
@@ -66,7 +68,7 @@ def _is_key(key: ColumnProfile, columns: Sequence[ColumnProfile]) -> bool:
             or _is_remembered(key)
             or bool(_constant_within(key, columns))
         )
-    if not key.is_category and not key.looks_like_code:
+    if (not key.is_category and not key.looks_like_code) or _is_a_crossed_code(key, columns):
         return False
     if key.usual_count <= FEW_ROWS and _is_remembered(key):
         return (key.looks_like_code and key.distinct >= 2 * MANY) or bool(
@@ -85,6 +87,26 @@ def _is_key(key: ColumnProfile, columns: Sequence[ColumnProfile]) -> bool:
     if key.usual_count <= SOME_ROWS:
         return len(traits) >= 2 or any(each.distinct >= key.distinct / 4 for each in traits)
     return len(traits) >= max(2, (len(columns) - 1) / 2)
+
+
+def _is_a_crossed_code(key: ColumnProfile, columns: Sequence[ColumnProfile]) -> bool:
+    """A row can be a meeting of several things, such as a product, a shop and a seller.
+
+    Each then varies within the others, and a few of its values are far commoner than the rest.
+    """
+    if key.counts.max() < max(POPULAR_ROWS, 10 * key.counts.mean()):
+        return False
+    traits = _constant_within(key, columns)
+    crossing = [
+        each
+        for each in columns
+        if each is not key
+        and all(each is not trait for trait in traits)
+        and (each.is_category or len(each.whole_numbers))
+        and each.distinct >= CODE_VALUES
+        and each.memory.z >= SURE
+    ]
+    return len(crossing) >= max(CROSSING_CODES, len(traits))
 
 
 def _constant_within(key: ColumnProfile, columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:

@@ -22,6 +22,16 @@ from bakeoff.stats.likeness import likeness
 REMEMBERED = 0.12  # the correlation of a model's errors within near-copies, from which they count
 WORTH_GROUPING = 0.02  # the share of the outcome's variance that remembering would explain
 LARGEST_SET = 100  # more rows than this are a crowd of similar ones, not copies of one
+LOPSIDED = 3  # how many times as often one outcome has copies, where they were made on purpose
+TOGETHER = (
+    "{:,} rows are near-copies of others, and stay together in every split. Any that were missed "
+    "flatter the figures: if a column says whose row it is, name it in data.group."
+)
+PARTED = (
+    "{:,} rows are near-copies of others. The client's own holdout parts them, so the folds do "
+    "too: every figure is for rows that have near-copies in training, and flatters the model on "
+    "any others. For those, leave split.test_column unset."
+)
 
 
 @dataclass
@@ -34,8 +44,13 @@ class Grouping:
 
 
 def group_rows(
-    features: Sequence[ColumnProfile], key: ColumnProfile | None, *, seek_copies: bool
+    features: Sequence[ColumnProfile],
+    key: ColumnProfile | None,
+    *,
+    seek_copies: bool,
+    own_holdout: bool,
 ) -> Grouping:
+    """With the client's `own_holdout`, the rows whose outcomes are hidden are its test rows."""
     rows, found = len(features[0].values), Grouping()
     twins, found.duplicates, found.coarse = _find_duplicates([each.values for each in features])
     links = [_links(key.codes)] if key else []
@@ -57,14 +72,25 @@ def group_rows(
         if copies.size and _are_remembered(
             features, known, joined := _join([*links, copies], rows)
         ):
-            links.append(copies)
-            found.warnings.append(
-                f"{len(np.unique(known)) - len(np.unique(joined)):,} rows are near-copies of "
-                "others, and stay together in every split. Any that were missed flatter the "
-                "figures: if a column says whose row it is, name it in data.group."
-            )
+            count = len(np.unique(known)) - len(np.unique(joined))
+            if own_holdout and _holdout_asks_about_known_rows(features[0].y, joined):
+                found.warnings.append(PARTED.format(count))
+            else:
+                links.append(copies)
+                found.warnings.append(TOGETHER.format(count))
     found.groups = _join(links, rows) if links else None
     return found
+
+
+def _holdout_asks_about_known_rows(y: np.ndarray, sets: np.ndarray) -> bool:
+    """Whether most test rows with a near-copy have one in development.
+
+    Copies of one outcome only are oversampling. No later row will have those, whatever the holdout.
+    """
+    tested, has_copy = np.isnan(y), np.bincount(sets)[sets] > 1
+    parted = np.isin(sets[tested & has_copy], sets[~tested])
+    fewer, more = sorted(has_copy[y == outcome].mean() for outcome in (0, 1))
+    return bool(2 * parted.sum() > len(parted) and more < LOPSIDED * fewer)
 
 
 def _copies(features: Sequence[ColumnProfile], known: np.ndarray) -> np.ndarray:

@@ -42,12 +42,9 @@ def _identifies(column: ColumnProfile, units: str, *, rare_counts: bool = True) 
         return _identifying_number(column, distinct == filled)
     if not column.is_category or distinct <= min(MANY, filled - 1):
         return None
-    words = np.mean([len(label.split()) for label in column.some_labels])
     mostly_unique = distinct > filled / 2
     if column.named_as_personal:
         return Ruling("identifier", f"Names or contact details, with {distinct:,} values.")
-    if (words >= 4 and mostly_unique and rare_counts) or (words >= 6 and distinct > 50):
-        return Ruling("free text", "Free text is not modelled.")
     if mostly_unique and distinct > MANY / 2:
         return Ruling("identifier", f"Nearly unique: {distinct:,} values in {filled:,} {units}.")
     is_rare = rare_counts and distinct >= RARE_VALUES and column.usual_count <= RARE_COUNT

@@ -1,10 +1,11 @@
 """From a table of cells to audited development rows and sealed test rows."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from bakeoff.core.digests import digest, hash_rows
 from bakeoff.core.errors import InputError, listed
@@ -14,10 +15,11 @@ from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.parameters import Data, Economics, History, Report, Split
 from bakeoff.pipelines.data_engineering.audit import audit_columns, sample_warnings
 from bakeoff.pipelines.data_engineering.grouping import Grouping, group_rows
-from bakeoff.pipelines.data_engineering.identifiers import ROW_COUNTER
+from bakeoff.pipelines.data_engineering.identifiers import ROW_COUNTER, Ruling
 from bakeoff.pipelines.data_engineering.profiles import ColumnProfile
 from bakeoff.pipelines.data_engineering.roles import Roles, told_roles, with_found_roles
 from bakeoff.pipelines.data_engineering.sealing import outcomes_to_look_at, seal
+from bakeoff.pipelines.data_engineering.texts import is_telling, score_text
 from bakeoff.pipelines.data_engineering.trend import find_trend
 from bakeoff.pipelines.handoffs import Counts, Development, Findings, SealedRows
 from bakeoff.policy.policy import Policy
@@ -66,6 +68,7 @@ class Unaudited:
     data_checksum: str
     day: float
     encoding: str | None
+    texts: dict[str, sparse.csr_array] = field(default_factory=dict)  # the n-grams of free text
 
 
 def type_columns(raw: pd.DataFrame, data: Data, history: History = NO_HISTORY) -> TypedTable:
@@ -165,7 +168,7 @@ def seal_test_rows(
         logger.warning("Note: %s", remark)
     for note in findings.notes:
         logger.info("Note: %s", note)
-    return development, test_rows, findings
+    return _with_text_scores(development), test_rows, findings
 
 
 def audit_table(unaudited: Unaudited) -> pd.DataFrame:
@@ -205,15 +208,21 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
         "ids" if unaudited.coarse and layout.id else "rows",
         *(["groups"] if layout.group else []),
     ]
+    texts = {name: ngrams for name, ngrams in unaudited.texts.items() if name in used.names}
+    # A later run knows a row by its text's score under the shipped weights.
+    as_read = unaudited.values | {
+        column.name: column.score.of(texts[column.name]) for column in used.columns if column.score
+    }
     development = Development(
         layout=layout,
+        texts={k: texts[f.name] for k, f in enumerate(layout.features) if f.name in texts},
         X=layout.matrix(unaudited.values),
         rows=unaudited.rows,
         extra_columns={
             name: unaudited.values[name] for name in filter(None, [*amounts, incumbent])
         },
         incumbent=incumbent,
-        fingerprints=layout.fingerprints(kinds, unaudited.keys, unaudited.values),
+        fingerprints=layout.fingerprints(kinds, unaudited.keys, as_read),
         sealed_rows=unaudited.sealed_rows,
         data_checksum=unaudited.data_checksum,
         encoding=unaudited.encoding,
@@ -241,7 +250,24 @@ def _find_structure(
             "columns, or name some in data.keep."
         )
     key = profiles[roles.group] if roles.group else None
-    return roles, group_rows(features, key, seek_copies=data.group is not False)
+    return roles, group_rows(
+        features, key, seek_copies=data.group is not False, own_holdout=bool(roles.test_column)
+    )
+
+
+def _with_text_scores(unaudited: Unaudited) -> Unaudited:
+    """Free text as cross-fitted scores, which the audit treats like any other number."""
+    roles, values, texts = unaudited.roles, dict(unaudited.values), {}
+    columns, out = {column.name: column for column in unaudited.schema.columns}, dict(roles.out)
+    for name in roles.texts:
+        text = score_text(columns[name], values[name], unaudited.rows)
+        columns[name], values[name], texts[name] = text.column, text.scores, text.ngrams
+        if name not in roles.kept and not is_telling(text, unaudited.rows.y):
+            out[name] = Ruling("free text", "Its words say nothing of the outcome.")
+    schema = replace(unaudited.schema, columns=tuple(columns.values()))
+    return replace(
+        unaudited, schema=schema, values=values, texts=texts, roles=replace(roles, out=out)
+    )
 
 
 def _content_hashes(table: TypedTable, roles: Roles, positions: np.ndarray) -> np.ndarray:

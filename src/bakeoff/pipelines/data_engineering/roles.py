@@ -11,6 +11,7 @@ from bakeoff.parameters import Data, Economics, Split
 from bakeoff.pipelines.data_engineering.entities import find_keys
 from bakeoff.pipelines.data_engineering.identifiers import Ruling, identifies
 from bakeoff.pipelines.data_engineering.profiles import ColumnProfile
+from bakeoff.pipelines.data_engineering.texts import is_free_text
 from bakeoff.tables.ids import are_rounded, check_ids
 from bakeoff.tables.schema import Schema
 from bakeoff.tables.words import find_column
@@ -28,6 +29,7 @@ class Roles:
     test_column: str | None
     amounts: dict[str, str]  # the column of each amount that has one
     known_key: str | None = None  # a key that repeats, though the rows are not grouped by it
+    texts: tuple[str, ...] = ()  # free text, which enters as a score
 
 
 def told_roles(
@@ -110,12 +112,15 @@ def with_found_roles(
             "side of every split.",
         )
     person = profiles[group] if group else next(iter(keys), None)
-    for column in varied:
-        is_open = column.name not in out and column.name not in told.out.keys() | told.kept
-        if is_open and (ruling := identifies(column, person)):
+    types = {find_column(name, profiles, "data.types"): kind for name, kind in data.types.items()}
+    texts = []
+    for column in (c for c in varied if c.name not in out and c.name not in told.out):
+        if types[column.name] == "text" if column.name in types else is_free_text(column):
+            texts.append(column.name)
+        elif column.name not in told.kept and (ruling := identifies(column, person)):
             out[column.name] = ruling
     known_key = person.name if person and not group else None
-    return replace(told, out=out | told.out, group=group, known_key=known_key)
+    return replace(told, out=out | told.out, group=group, known_key=known_key, texts=tuple(texts))
 
 
 def _check_for_rounded_ids(told: Roles, columns: list[ColumnProfile], cells: pd.DataFrame) -> None:

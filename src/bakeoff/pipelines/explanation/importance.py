@@ -54,10 +54,11 @@ def permutation_importance(
 
 def _leading(champion: Finalist, X: np.ndarray) -> np.ndarray:
     """The features to shuffle: all, or those that the champion's score moves with most."""
-    if X.shape[1] <= MAX_FEATURES:
-        return np.arange(X.shape[1])
     fitted = champion.fitted
-    sample = Encoded(fitted.encoder, X[:SCREEN_ROWS])
+    seen = fitted.positions
+    if len(seen) <= MAX_FEATURES:
+        return seen
+    sample = Encoded(fitted.encoder, X[:SCREEN_ROWS, seen])
     quick_to_split = [
         member
         for member, (candidate, _) in zip(fitted.members, champion.recipes, strict=True)
@@ -69,7 +70,7 @@ def _leading(champion: Finalist, X: np.ndarray) -> np.ndarray:
     else:
         ordinal, scores = (
             np.nan_to_num(sample.ordinal - fitted.encoder.median),
-            fitted.scores(sample.X),
+            fitted.scores(X[:SCREEN_ROWS]),
         )
         reliance = np.abs((scores - scores.mean()) @ ordinal) / (ordinal.std(axis=0) + 1e-12)
-    return np.sort(np.argsort(-reliance, kind="stable")[:MAX_FEATURES])
+    return np.sort(seen[np.argsort(-reliance, kind="stable")[:MAX_FEATURES]])

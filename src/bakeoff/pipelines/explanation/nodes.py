@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.core.rows import evenly_spaced
-from bakeoff.engine.fits import Problem
+from bakeoff.engine.problem import Problem
 from bakeoff.features.encoding import Encoded
 from bakeoff.models.explaining.subject import Subject, Tables
 from bakeoff.pipelines.explanation.effects import partial_dependence
@@ -49,8 +49,16 @@ def explain_finalists(
         shortlist.models, {k: features[k] for k in leading}, X, y
     )
 
+    # The finalists' members know only the features that the screen kept.
+    seen = shortlist.winner.fitted.positions.tolist()
+    their_features, their_grids = (
+        [features[k] for k in seen],
+        {seen.index(k): grid for k, grid in grids.items()},
+    )
+
     def first_fold() -> tuple[Encoded, Encoded, np.ndarray]:
-        problem = Problem(development.X, development.rows, development.layout.levels, plan.outer)
+        levels = development.layout.levels[seen]
+        problem = Problem(development.X[:, seen], development.rows, levels, plan.outer)
         return *problem.encoded(0), development.y[plan.outer[0].test]
 
     members = {
@@ -61,7 +69,9 @@ def explain_finalists(
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     for name, (predictor, setting, encoder) in members.items():
         is_finalist = name in shortlist.finalists
-        subject = Subject(name, setting, is_finalist, encoder, features, X, grids, first_fold)
+        subject = Subject(
+            name, setting, is_finalist, encoder, their_features, X[:, seen], their_grids, first_fold
+        )
         for title, table in predictor.explain(subject).items():
             if len(table):
                 parts[title].append(table)

@@ -15,7 +15,7 @@ from bakeoff.models.family import Setting
 from bakeoff.models.fitted import Fitted, Member
 from bakeoff.pipelines.handoffs import Finalist, FoldPlan
 from bakeoff.pipelines.model_selection.blend import cross_fitted_blend, fit_blend
-from bakeoff.pipelines.model_selection.trials import Entry, grid_edges
+from bakeoff.pipelines.model_selection.trials import Entry, describe, grid_edges
 
 
 def finalise(
@@ -29,6 +29,7 @@ def finalise(
     rows = plan.held_out
     fold = np.concatenate([np.full(len(f.test), k) for k, f in enumerate(plan.first_repeat)])
     held_out = engine.problem.rows.take(rows)
+    first_rate = engine.problem.rows.y[plan.outer[0].train].mean()
     finalists = {}
     for name, members in parts.items():
         intercept, weights, raw = 0.0, np.ones(1), scores[members[0]]
@@ -42,9 +43,9 @@ def finalise(
             if w or not weights.any()
         }
         calibration, risk, losses = choose_calibration(
-            raw, held_out, fold, "none" if name == "baseline" else method
+            raw, held_out, fold, "none" if name == "baseline" else method, first_rate=first_rate
         )
-        encoder = refits[members[0]].encoder
+        encoder, kept = refits[members[0]].encoder, refits[members[0]].kept
         fitted = [
             Member(m, w, p) for m, w in used.items() if (p := refits[m].predictor) is not None
         ]
@@ -52,7 +53,7 @@ def finalise(
         edges = {k: v for m in used for k, v in grid_edges(*_tuned(entries[m])).items()}
         finalists[name] = Finalist(
             title=entries[name].title,
-            fitted=Fitted(name, encoder, tuple(fitted), intercept, calibration),
+            fitted=Fitted(name, encoder, tuple(fitted), intercept, calibration, kept),
             recipes=tuple(recipes[member] for member in used),
             raw_risk=expit(raw),
             risk=risk,
@@ -74,6 +75,20 @@ def finalise(
     return finalists
 
 
+def shipped_setting(
+    name: str,
+    entries: Mapping[str, Entry],
+    finalists: Mapping[str, Finalist],
+    engine: Engine,
+    plan: FoldPlan,
+) -> str:
+    """In words, what was chosen or learnt for the candidate's fit on all development rows."""
+    if entries[name].candidate:
+        return describe(*_recipe(entries[name], engine, plan))
+    members = finalists[name].fitted.members if name in finalists else ()
+    return ", ".join(f"{member.name}={member.weight:.2f}" for member in members)
+
+
 def _tuned(entry: Entry) -> tuple[Candidate, Setting]:
     assert entry.candidate is not None
     chosen, learnt = entry.favourite
@@ -81,6 +96,7 @@ def _tuned(entry: Entry) -> tuple[Candidate, Setting]:
 
 
 def _recipe(entry: Entry, engine: Engine, plan: FoldPlan) -> tuple[Candidate, Setting]:
+    """The setting with which the candidate is fitted on all development rows."""
     candidate, setting = _tuned(entry)
     tuned_on = [fold for folds in plan.inner or [plan.outer] for fold in folds]
     growth = len(engine.problem.X) / np.mean([len(fold.train) for fold in tuned_on])

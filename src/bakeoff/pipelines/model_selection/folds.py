@@ -8,8 +8,9 @@ from bakeoff.core.splits import Fold, make_folds
 from bakeoff.parameters import Selection
 from bakeoff.pipelines.handoffs import FoldPlan
 
-ONE_REPEAT_ROWS = 20_000  # from here on, a second repeat changes no verdict
+ONE_REPEAT_ROWS = 10_000  # from here on, a second repeat seldom changes a verdict
 SAMPLE_EVENTS = 1000
+TUNING_EVENTS = 400  # of the rarer outcome, held out; more would seldom change the choice
 
 
 def plan(rows: Rows, selection: Selection, seed: int) -> FoldPlan:
@@ -31,7 +32,13 @@ def plan(rows: Rows, selection: Selection, seed: int) -> FoldPlan:
             "Name a finer column, or leave data.time unset."
         )
     inner = [cut(fold.train, selection.inner_folds, 1, seed + 1) for fold in outer if nested]
-    return FoldPlan(outer, inner, repeats, len(compared))
+    return FoldPlan(outer, [_enough(folds, rows) for folds in inner], repeats, len(compared))
+
+
+def _enough(folds: list[Fold], rows: Rows) -> list[Fold]:
+    """As few of the inner folds as it takes to choose a setting; in time order, the latest."""
+    held = np.cumsum([rows.take(fold.test).rarer_outcome_count for fold in reversed(folds)])
+    return folds[-(np.count_nonzero(held < TUNING_EVENTS) + 1) :]
 
 
 def _compared_rows(rows: Rows, most: int, seed: int) -> np.ndarray:

@@ -1,114 +1,53 @@
-"""Scores per fold, the leaderboard with its verdicts, and the tie rule."""
+"""The leaderboard: a line for each candidate, as a table and for the terminal."""
 
-from collections.abc import Mapping, Sequence
-from math import comb
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from bakeoff.parameters import Economics, Selection
-from bakeoff.pipelines.handoffs import Development, FoldPlan
-from bakeoff.pipelines.model_selection.trials import Entry, describe
-from bakeoff.policy.policy import Policy
-from bakeoff.stats.comparison import Comparison, compare, corrected_error, verdict
-from bakeoff.stats.metrics import METRICS, metric_sign, metric_title
-
-
-def score_folds(
-    entries: Mapping[str, Entry],
-    plan: FoldPlan,
-    development: Development,
-    economics: Economics | None,
-) -> pd.DataFrame:
-    """A row per candidate and outer fold: its setting, its metrics, and with economics profit."""
-    policy = Policy.at_break_even(economics) if economics else None
-    records = []
-    for name, entry in entries.items():
-        for k, result in enumerate(() if entry.failed else entry.folds):
-            rows = plan.outer[k].test
-            y, risk = development.y[rows], expit(result.scores)
-            record = {"candidate": name, "fold": k + 1, "setting": entry.choices[k]}
-            record |= {metric: METRICS[metric].compute(y, risk) for metric in METRICS}
-            if policy and economics:
-                amounts = policy.amounts(development.extra_columns).take(rows)
-                act = policy.act(risk, amounts, economics.batch_size or development.sealed_rows)
-                record["profit"] = 1000 * np.mean(act * amounts.gain(y))
-            record["fit_seconds"] = result.fit_seconds
-            record["predict_ms_per_1000"] = 1e6 * result.predict_seconds / len(rows)
-            records.append(record)
-    return pd.DataFrame(records)
-
-
-def margin_in_units(selection: Selection, development: Development, economics: Economics) -> float:
-    """For profit, the margin is a share of what perfect foresight would earn on 1,000 rows."""
-    if selection.metric != "profit":
-        return selection.margin
-    gain = Policy.at_break_even(economics).amounts(development.extra_columns).gain(development.y)
-    return selection.margin * 1000 * float(np.maximum(gain, 0).mean())
-
-
-def merits(fold_scores: pd.DataFrame, metric: str) -> dict[str, np.ndarray]:
-    """Each candidate's fold scores, signed so that more is better."""
-    by_candidate = fold_scores.groupby("candidate", sort=False)[metric]
-    return {str(name): metric_sign(metric) * scores.to_numpy() for name, scores in by_candidate}
-
-
-def judge(
-    scores: Mapping[str, np.ndarray], among: Sequence[str], test_to_train: float
-) -> tuple[str, dict[str, Comparison]]:
-    """The best of `among`, and each one's comparison with it.
-
-    The best was picked from these same scores, so all pairs count as compared. The baseline was not
-    picked: only its own pairs count, and each as half, since only one direction is of interest.
-    """
-    best = max(among, key=lambda name: scores[name].mean())
-    counts = dict.fromkeys(among, float(comb(len(scores), 2)))
-    counts["baseline"] = max((len(scores) - 1) / 2, 1)
-    return best, {
-        name: compare(scores[name] - scores[best], test_to_train, counts[name]) for name in among
-    }
-
-
-def tie_rule(
-    comparisons: Mapping[str, Comparison], complexity: Mapping[str, int], margin: float
-) -> str:
-    """The simplest candidate that is not worse than the best and lies within the margin of it."""
-    tied = [
-        name
-        for name, comparison in comparisons.items()
-        if verdict(comparison, margin) != "worse" and comparison.difference >= -margin
-    ]
-    return min(tied, key=lambda name: (complexity[name], -comparisons[name].difference))
+from bakeoff.pipelines.handoffs import FoldPlan
+from bakeoff.pipelines.model_selection.ranking import Standings
+from bakeoff.pipelines.model_selection.trials import Entry
+from bakeoff.stats.comparison import corrected_error, verdict
+from bakeoff.stats.metrics import METRICS, metric_title
 
 
 def build_leaderboard(
     entries: Mapping[str, Entry],
     fold_scores: pd.DataFrame,
+    standings: Standings,
     plan: FoldPlan,
-    metric: str,
-    margin: float,
+    champion: str,
+    settings: Mapping[str, str],
 ) -> pd.DataFrame:
     """Best first. `difference` is to the best, signed so that below 0 is worse for any metric."""
-    scores = merits(fold_scores, metric)
-    best, comparisons = judge(scores, list(scores), plan.test_to_train)
+    metric, margin, best = standings.metric, standings.margin, standings.best_first[0]
     records = []
-    for name in sorted(scores, key=lambda name: -scores[name].mean()):
+    for name in standings.best_first:
         entry, folds = entries[name], fold_scores[fold_scores["candidate"] == name]
         figures = folds.drop(columns=["candidate", "fold", "setting"])
-        mean, spread = figures.mean(), figures.std()
-        record = {"candidate": name, "mean": mean[metric], "std": spread[metric]}
-        record["verdict"] = "best" if name == best else verdict(comparisons[name], margin)
-        record |= {"metric": metric, "error": corrected_error(scores[name], plan.test_to_train)}
-        record |= comparisons[name]._asdict() | {"margin": margin}
+        mean, spread, comparison = figures.mean(), figures.std(), standings.compare(name, best)
+        record = {
+            "candidate": name,
+            "mean": mean[metric],
+            "std": spread[metric],
+            "verdict": "best" if name == best else verdict(comparison, margin),
+            "champion": name == champion,
+            "tied": standings.is_tied(name, best),
+            "metric": metric,
+            "error": corrected_error(standings.scores.by_fold(name), plan.test_to_train),
+            **comparison._asdict(),
+            "margin": margin,
+        }
+        if standings.profit:
+            columns = ("profit_difference", "profit_low", "profit_high")
+            record |= dict(zip(columns, standings.profit.difference(name, best), strict=True))
         for figure in (*METRICS, "profit"):
             if figure in mean:
                 record |= {f"{figure}_mean": mean[figure], f"{figure}_std": spread[figure]}
         record |= mean[["fit_seconds", "predict_ms_per_1000"]].to_dict()
-        if entry.candidate:
-            chosen, learnt = entry.favourite
-            record["setting"] = describe(entry.candidate, entry.candidate.settings[chosen] | learnt)
         record |= {
+            "setting": settings[name],
             "stability": entry.stability if plan.inner else np.nan,
             "fold_settings": " | ".join(entry.choices) if any(entry.choices) else "",
             "title": entry.title,
@@ -120,6 +59,8 @@ def build_leaderboard(
         {
             "candidate": name,
             "verdict": "failed",
+            "champion": False,
+            "tied": False,
             "title": entry.title,
             "metric": metric,
             "problems": entry.problems,
@@ -137,17 +78,19 @@ def leaderboard_text(board: pd.DataFrame) -> str:
     lines = [
         f"Leaderboard by {metric_title(metric)}",
         f"  {'candidate':<{width}}{'mean':>9}{'std':>9}{'p':>7}{'naive p':>9}{'fit s':>7}  "
-        f"{'verdict':<12}setting (share of folds)",
+        f"{'verdict':<22}setting that would ship (share of folds)",
     ]
     for row in board.itertuples():
         if row.verdict == "failed":
             lines.append(f"  {row.candidate:<{width}}{'':>41}  failed")
         else:
             share = "" if np.isnan(row.stability) else f" ({row.stability:.0%})"
+            mark = ", champion" if row.champion else ", tied" * (row.tied and row.verdict != "best")
             p_values = "" if row.verdict == "best" else f"{row.p_adjusted:.3f}{row.p_naive:9.3f}"
             lines.append(
                 f"  {row.candidate:<{width}}{number.format(row.mean):>9}{number.format(row.std):>9}"
-                f"{p_values:>16}{row.fit_seconds:7.2f}  {row.verdict:<12}{row.setting}{share}"
+                f"{p_values:>16}{row.fit_seconds:7.2f}  {row.verdict + mark:<22}"
+                f"{row.setting}{share}"
             )
     lines += [f"  {row.candidate}: {row.problems}" for row in board.itertuples() if row.problems]
     return "\n".join(line.rstrip() for line in lines)

@@ -6,22 +6,23 @@ from pathlib import Path
 import pandas as pd
 
 from bakeoff.core.errors import InputError
-from bakeoff.engine.fits import Problem
+from bakeoff.engine.problem import Problem
 from bakeoff.engine.runner import Engine
+from bakeoff.features.screening import WIDE
 from bakeoff.models.catalogue import BLEND, candidate_names, make_candidates
 from bakeoff.parameters import Compute, Economics, Selection, Split
 from bakeoff.pipelines.handoffs import Development, Finalist, FoldPlan, Shortlist
 from bakeoff.pipelines.model_selection import folds, leaderboard
-from bakeoff.pipelines.model_selection.finalists import finalise
+from bakeoff.pipelines.model_selection.finalists import finalise, shipped_setting
+from bakeoff.pipelines.model_selection.fold_scores import calibrated_risks, score_table
 from bakeoff.pipelines.model_selection.own_inputs import with_named_input
+from bakeoff.pipelines.model_selection.ranking import Standings, margin_in_units
 from bakeoff.pipelines.model_selection.rubric import mark_finalists
 from bakeoff.pipelines.model_selection.trials import Entry, run_candidates
-from bakeoff.stats.comparison import beyond_luck, ranking_evidence
+from bakeoff.stats.comparison import beyond_luck
 
 logger = logging.getLogger(__name__)
 FINALISTS = 4
-# Standard errors over groups by which a model has to beat chance, if the folds agree and if not.
-WITH_FOLDS, WITHOUT_FOLDS = 2.0, 3.0
 
 
 def plan_folds(development: Development, selection: Selection, split: Split) -> FoldPlan:
@@ -57,71 +58,64 @@ def rank_candidates(
     plan: FoldPlan,
     selection: Selection,
     economics: Economics,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The scores per fold, and the leaderboard with a verdict on each candidate."""
-    by_profit = selection.metric == "profit"
-    if by_profit and not economics.given:
+) -> tuple[pd.DataFrame, Standings]:
+    """The scores per fold, and the evidence on how any two candidates differ."""
+    if selection.metric == "profit" and not economics.given:
         raise InputError("selection.metric is profit, so economics.event_cost has to be set.")
-    fold_scores = leaderboard.score_folds(
-        entries, plan, development, economics if by_profit else None
+    risks = calibrated_risks(entries, plan, development, selection.calibration)
+    profit = risks.by_profit(economics) if economics.given else None
+    standings = Standings(
+        metric=selection.metric,
+        margin=margin_in_units(selection, development, economics),
+        scores=profit
+        if profit and selection.metric == "profit"
+        else risks.by_metric(selection.metric),
+        profit=profit,
+        test_to_train=plan.test_to_train,
     )
-    margin = leaderboard.margin_in_units(selection, development, economics)
-    board = leaderboard.build_leaderboard(entries, fold_scores, plan, selection.metric, margin)
-    logger.info("\n%s\n", leaderboard.leaderboard_text(board))
-    return fold_scores, board
+    return score_table(entries, risks, profit), standings
 
 
 def choose_champion(
     entries: dict[str, Entry],
     fold_scores: pd.DataFrame,
-    board: pd.DataFrame,
+    standings: Standings,
     development: Development,
     plan: FoldPlan,
     selection: Selection,
     compute: Compute,
     cache: Path | None,
-) -> Shortlist:
-    """Apply the constraints and the tie rule; refit and calibrate the champion and its rivals."""
+) -> tuple[Shortlist, pd.DataFrame]:
+    """Apply the constraints and the tie rule; refit and calibrate the champion and its rivals.
+
+    The second result is the leaderboard.
+    """
     engine = _engine(development, plan, selection, compute, cache)
-    scores = leaderboard.merits(fold_scores, selection.metric)
-    ranked = [name for name in board["candidate"] if name in scores and name != "baseline"]
-    best, margin = board["candidate"].iloc[0], board["margin"].iloc[0]
+    everyone, rows = standings.best_first, plan.held_out
+    best, ranked = everyone[0], [name for name in everyone if name != "baseline"]
 
     # A limit on scoring time is for the model that would ship, so then all are refitted.
     limited = selection.max_latency_ms is not None
-    fitted = finalise(list(scores), entries, engine, plan, selection.calibration) if limited else {}
+    fitted = finalise(everyone, entries, engine, plan, selection.calibration) if limited else {}
     ruled_out = _rule_out(ranked, entries, fitted, selection)
     allowed = [name for name in ranked if name not in ruled_out]
 
-    rows = plan.held_out
-
-    held_out = development.rows.take(rows)
-
     def beats_baseline(name: str) -> bool:
         auc = fold_scores.loc[fold_scores["candidate"] == name, "roc_auc"].mean()
-        _, comparisons = leaderboard.judge(scores, ["baseline", name], plan.test_to_train)
-        folds = entries[name].folds[: len(plan.first_repeat)]
-        by_rows = ranking_evidence(held_out.y, [fold.scores for fold in folds], held_out.groups)
-        # Folds of a few unlike groups differ so much that they can hide what the rows show.
-        by_folds = comparisons["baseline"].high < 0
-        if held_out.groups is None:
-            return by_folds and beyond_luck(auc, held_out.y)
-        leads = scores[name].mean() > scores["baseline"].mean() and beyond_luck(auc, held_out.y)
-        return leads and by_rows >= (WITH_FOLDS if by_folds else WITHOUT_FOLDS)
+        is_ahead = standings.compare("baseline", name).high < 0
+        return is_ahead and beyond_luck(auc, development.y[rows])
 
     if not beats_baseline(allowed[0]):
         champion, reason = "baseline", "no model"
     elif selection.prefer == "simplest":
-        _, comparisons = leaderboard.judge(scores, allowed, plan.test_to_train)
-        complexity = {name: entries[name].complexity for name in allowed}
-        champion, reason = leaderboard.tie_rule(comparisons, complexity, margin), "simplest"
+        tied = standings.tied_among(allowed)
+        champion, reason = min(tied, key=lambda name: entries[name].complexity), "simplest"
     else:
         champion, reason = allowed[0], "best"
 
     readable = [name for name in allowed if entries[name].explainability == 1]
-    names = list(dict.fromkeys([champion, ranked[0], allowed[0], *readable[:1], *allowed]))[
-        :FINALISTS
-    ]
+    foremost = [champion, ranked[0], allowed[0], *readable[:1], *allowed]
+    names = list(dict.fromkeys(foremost))[:FINALISTS]
     wanted = list(dict.fromkeys([*names, "baseline"]))
     fitted = fitted or finalise(wanted, entries, engine, plan, selection.calibration)
 
@@ -135,11 +129,15 @@ def choose_champion(
     if champion != "baseline" and reason != "rubric":
         reason = "best" if champion == best else "constraint" if best in ruled_out else reason
 
+    settings = {name: shipped_setting(name, entries, fitted, engine, plan) for name in everyone}
+    board = leaderboard.build_leaderboard(entries, fold_scores, standings, plan, champion, settings)
+    logger.info("\n%s\n", leaderboard.leaderboard_text(board))
     logger.info("Chosen: %s", champion if champion != "baseline" else "no model beats the baseline")
     finalists = {name: fitted[name] for name in (champion, *wanted)}
-    return Shortlist(
+    shortlist = Shortlist(
         champion, best, reason, finalists, rows, ruled_out, rubric, board.set_index("candidate")
     )
+    return shortlist, board
 
 
 def _engine(
@@ -151,8 +149,18 @@ def _engine(
 ) -> Engine:
     # Profit is tuned for by log loss: true probabilities serve any amounts, so none forces a refit.
     metric = "log_loss" if selection.metric == "profit" else selection.metric
-    levels = development.layout.levels
-    problem = Problem(development.X, development.rows, levels, plan.outer, plan.inner, metric)
+    # An estimator object may pick any column by its name, so then all have to stay.
+    by_name = any(spec.estimator is not None for spec in selection.estimators.values())
+    problem = Problem(
+        development.X,
+        development.rows,
+        development.layout.levels,
+        plan.outer,
+        plan.inner,
+        metric,
+        development.texts,
+        screening=development.X.shape[1] > WIDE and not by_name,
+    )
     return Engine(problem, compute, cache)
 
 

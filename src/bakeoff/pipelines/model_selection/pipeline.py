@@ -36,7 +36,7 @@ def create_pipeline() -> Pipeline:
                 "selection": "params:selection",
                 "economics": "params:economics",
             },
-            outputs=["fold_scores", "leaderboard"],
+            outputs=["fold_scores", "standings"],
             name="rank_candidates",
         ),
         Node(
@@ -44,14 +44,14 @@ def create_pipeline() -> Pipeline:
             inputs={
                 "entries": "cross_validation",
                 "fold_scores": "fold_scores",
-                "board": "leaderboard",
+                "standings": "standings",
                 "development": "development_rows",
                 "plan": "folds",
                 "selection": "params:selection",
                 "compute": "params:compute",
                 "cache": "fit_cache",
             },
-            outputs="shortlist",
+            outputs=["shortlist", "leaderboard"],
             name="choose_champion",
         ),
     ]

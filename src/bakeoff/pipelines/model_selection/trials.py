@@ -6,7 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bakeoff.engine.fits import FoldResult, GridScores, Problem, grid_fold, mean_learnt, nested_fold
+from bakeoff.engine.fits import (
+    FoldResult,
+    GridScores,
+    climb_fold,
+    grid_fold,
+    mean_learnt,
+    nested_fold,
+)
+from bakeoff.engine.problem import Problem
 from bakeoff.engine.runner import Engine, Job
 from bakeoff.models.catalogue import BLEND, Candidate
 from bakeoff.models.family import Setting
@@ -61,14 +69,11 @@ def run_candidates(
 ) -> dict[str, Entry]:
     # Fold by fold, so that a worker encodes each once; slow families first, so that none runs last.
     order = sorted(candidates, key=lambda candidate: -candidate.family.complexity)
-    task = nested_fold if plan.inner else grid_fold
-    jobs = [Job(task, candidate, (k,)) for k in range(len(plan.outer)) for candidate in order]
-    results = engine.run(jobs, "Cross-validation")
+    results = (_nested if plan.inner else _one_level)(engine, order)
 
     entries = {}
     for candidate in candidates:
-        folds = results[order.index(candidate) :: len(order)]
-        folds = folds if plan.inner else _best_of_grid(folds, engine.problem)
+        folds = results[candidate.name]
         errors = {k: cause for fold in folds for k, cause in fold.errors.items()}
         entries[candidate.name] = Entry(
             candidate,
@@ -87,18 +92,48 @@ def run_candidates(
     return entries
 
 
+def _nested(engine: Engine, order: Sequence[Candidate]) -> dict[str, list[FoldResult]]:
+    folds = range(len(engine.problem.outer))
+    jobs = [Job(nested_fold, candidate, (k,)) for k in folds for candidate in order]
+    results = engine.run(jobs, "Cross-validation")
+    return {each.name: results[place :: len(order)] for place, each in enumerate(order)}
+
+
+def _one_level(engine: Engine, order: Sequence[Candidate]) -> dict[str, list[FoldResult]]:
+    """A search that can go deeper does so on the last fold, and the others try what it found."""
+    folds = range(len(engine.problem.outer))
+    last, climbing = folds[-1], [candidate for candidate in order if candidate.deeper]
+    jobs = {(each.name, last): Job(climb_fold, each, (last,)) for each in climbing}
+    for k in folds:
+        for each in (candidate for candidate in order if candidate not in climbing):
+            jobs[each.name, k] = Job(grid_fold, each, (list(range(len(each.settings))), k))
+    found = dict(zip(jobs, engine.run(list(jobs.values()), "Cross-validation"), strict=True))
+    jobs = {
+        (each.name, k): Job(grid_fold, each, (list(found[each.name, last].trials), k))
+        for k in folds[:-1]
+        for each in climbing
+    }
+    if jobs:
+        found |= zip(jobs, engine.run(list(jobs.values()), "The other folds"), strict=True)
+    return {
+        each.name: _best_of_grid([found[each.name, k] for k in folds], engine.problem)
+        for each in order
+    }
+
+
 def describe(candidate: Candidate, setting: Setting) -> str:
     """The parts of a setting that were chosen or learnt, leaving out those that are fixed."""
     first = candidate.settings[0]
     varied = {k for other in candidate.settings for k in first if other[k] != first[k]}
-    return ", ".join(f"{k}={v}" for k, v in setting.items() if k in varied or k not in first)
+    shown = {k: v for k, v in setting.items() if k in varied or k not in first or v != first[k]}
+    return ", ".join(f"{k}={v}" for k, v in shown.items())
 
 
 def grid_edges(candidate: Candidate, setting: Setting) -> dict[str, bool]:
     """Each value chosen from three or more, and whether it lies at an end of them."""
     edges = {}
     for name in candidate.settings[0]:
-        tried = [other[name] for other in candidate.settings]
+        tried = [other[name] for other in candidate.grid]
         if all(isinstance(value, int | float) for value in tried) and len(set(tried)) > 2:
             edges[f"{name}={setting[name]}"] = setting[name] in (min(tried), max(tried))
     if setting.get("early_stopping_rounds") and "rounds" in setting:

@@ -16,7 +16,8 @@ from bakeoff.core.digests import digest
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import as_json, plain
 from bakeoff.core.rows import evenly_spaced
-from bakeoff.engine.fits import Problem, refit
+from bakeoff.engine.fits import refit
+from bakeoff.engine.problem import Problem
 from bakeoff.engine.runner import Engine, Job
 from bakeoff.models.fitted import Fitted
 from bakeoff.parameters import STUDY_SECTIONS, Compute, Parameters, Shipping
@@ -72,7 +73,8 @@ def choose_final_fit(
         return FinalFit(winner.fitted, False, development.fingerprints, expected, scores)
 
     X, rows = np.vstack([development.X, opened.X]), development.rows.followed_by(test.rows)
-    engine = Engine(Problem(X, rows, development.layout.levels), compute, cache)
+    seen = winner.fitted.positions
+    engine = Engine(Problem(X[:, seen], rows, development.layout.levels[seen]), compute, cache)
     jobs = [Job(refit, candidate, (setting,)) for candidate, setting in winner.recipes]
     refits = engine.run(jobs, "Refit on all rows")
     if errors := [cause for each in refits for cause in each.errors.values()]:

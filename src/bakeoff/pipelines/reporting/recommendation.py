@@ -8,6 +8,7 @@ from bakeoff.core.pages import percent
 from bakeoff.pipelines.handoffs import Trend
 from bakeoff.pipelines.reporting.decision import advice, decision
 from bakeoff.pipelines.reporting.vocabulary import Vocabulary, as_markdown, capital, names, quoted
+from bakeoff.stats.intervals import Estimate
 from bakeoff.stats.metrics import metric_title
 
 MAX_WORDS = 500
@@ -80,17 +81,33 @@ def _comparison(say: Vocabulary) -> Iterator[Point]:
             "rubric": "but ranks lower on the readiness rubric",
         }[chosen.reason]
         yield Point(f"{text}. {leader}, {why}.")
+        if champion in chosen.profit_differences:
+            yield Point(_price(say, chosen.profit_differences[champion]))
     elif len(fitted) > 1 and not rivals:
         yield Point(f"{text}, clearly ahead of all others.")
     else:
         yield Point(f"{text}{', the best' if rivals else ''}.")
-    tied = [n for n in rivals if board[n].difference >= -chosen.margin]
-    if tied:
+    if tied := [name for name in rivals if board[name].tied]:
         yield Point(
             f"{'Also tied' if champion != best else 'Tied'} with the best: {say.titles(tied)}."
         )
-    if unclear := [name for name in rivals if name not in tied]:
+    close = [name for name in rivals if board[name].difference >= -chosen.margin]
+    if poorer := [name for name in close if name not in tied]:
+        yield Point(f"Close in {metric}, but clearly earning less: {say.titles(poorer)}.")
+    if unclear := [name for name in rivals if name not in close]:
         yield Point(f"Behind, but too close to call worse: {say.titles(unclear)}.", SHOULD)
+
+
+def _price(say: Vocabulary, difference: Estimate) -> str:
+    """What choosing the champion over the best scorer costs."""
+    choice = "simplicity" if say.summary.selection.reason == "simplest" else "that choice"
+    if difference.value >= 0:
+        return f"In cross-validation, {choice} cost nothing: it earned at least as much."
+    price = Estimate(-difference.value, -difference.high, -difference.low)
+    return (
+        f"In cross-validation, the price of {choice} was {say.money(price.value)} per 1,000 "
+        f"{say.rows} ({say.money_range(price)})."
+    )
 
 
 def _test(say: Vocabulary) -> Iterator[Point]:

@@ -33,6 +33,7 @@ from bakeoff.pipelines.reporting.summary import (
     TestSummary,
     Words,
 )
+from bakeoff.stats.intervals import Estimate
 from bakeoff.tables.target import Target
 
 
@@ -59,6 +60,7 @@ def summarise_selection(
 ) -> SelectionSummary:
     board, rubric = shortlist.leaderboard, shortlist.rubric
     standings = board[[field.name for field in fields(Standing)]].to_dict("index")
+    earnings = board.filter(["profit_difference", "profit_low", "profit_high"])
     comparison = Comparison(
         metric=selection.metric,
         effort=selection.effort,
@@ -70,6 +72,9 @@ def summarise_selection(
         inner_folds=selection.inner_folds if plan.inner else 0,
         compared_rows=plan.compared_rows,
         candidates={name: Standing(**row) for name, row in standings.items()},
+        profit_differences={
+            name: Estimate(*figures) for name, *figures in earnings.dropna().itertuples() if figures
+        },
         ruled_out=shortlist.ruled_out,
         rubric=None if rubric is None else rubric.set_index("candidate").to_dict("index"),
     )

@@ -69,10 +69,12 @@ class Standing:
     mean: float
     std: float
     verdict: str
+    tied: bool
     difference: float
     low: float
     high: float
     p_naive: float
+    p_corrected: float
     p_adjusted: float
     problems: str
 
@@ -89,6 +91,8 @@ class Comparison:
     inner_folds: int
     compared_rows: int
     candidates: dict[str, Standing]
+    # With economics: each one's out-of-fold profit per 1,000 rows, less that of the best.
+    profit_differences: dict[str, Estimate]
     ruled_out: dict[str, str]
     rubric: dict[str, dict[str, float]] | None
 

@@ -68,14 +68,15 @@ def differences(table: pd.DataFrame, summary: Summary) -> Figure:
 
 
 def naive_test(table: pd.DataFrame, summary: Summary) -> Figure:
-    figure, axes = look.listing(
-        "The naive test finds differences too easily", table["candidate"].tolist()
-    )
+    figure, axes = look.listing("Three tests of the same differences", table["candidate"].tolist())
     places = np.arange(len(table))
-    naive, adjusted = (table[column].clip(lower=1e-4) for column in ("p_naive", "p_adjusted"))
-    axes.hlines(places, naive, adjusted, colors=look.PALE, linewidth=3)
-    axes.scatter(naive, places, marker="x", c=look.RED, label="naive", zorder=3)
-    axes.scatter(adjusted, places, c=look.BLUE, label="corrected and adjusted", zorder=2)
+    p = table[["p_naive", "p_corrected", "p_adjusted"]].clip(lower=1e-4)
+    axes.hlines(places, p.min(axis=1), p.max(axis=1), colors=look.PALE, linewidth=3)
+    axes.scatter(p["p_adjusted"], places, s=70, c=look.BLUE, label="on rows (decides)", zorder=2)
+    axes.scatter(
+        p["p_corrected"], places, s=20, marker="s", c=look.ORANGE, label="Nadeau–Bengio", zorder=3
+    )
+    axes.scatter(p["p_naive"], places, marker="x", c=look.RED, label="naive", zorder=4)
     axes.axvline(0.05, color=look.INK, linewidth=1, linestyle="--")
     axes.set_xscale("log")
     axes.set_xticks([1e-4, 1e-3, 0.01, 0.05, 1], ["≤0.0001", "0.001", "0.01", "0.05", "1"])
