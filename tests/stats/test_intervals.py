@@ -28,7 +28,7 @@ def test_verdicts(low, high, expected):
 def test_copies_of_a_row_in_one_group_add_no_certainty():
     values = np.random.default_rng(0).normal(size=200)
     copies, groups = np.repeat(values, 9), np.repeat(np.arange(200), 9)
-    grouped = bootstrap(lambda w: weighted_means({"m": copies}, w), len(copies), groups)["m"]
+    grouped = bootstrap(weighted_means({"m": copies}), len(copies), groups)["m"]
     assert grouped.estimate().error == pytest.approx(stats.sem(values), rel=0.1)
     assert mean_estimate(copies, groups).error == pytest.approx(stats.sem(values))
 

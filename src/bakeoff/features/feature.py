@@ -1,6 +1,7 @@
 """From typed columns to the matrix that every model starts from."""
 
 import calendar
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -79,7 +80,7 @@ class Feature:
 
     def show(self, value: float, digits: int = 4) -> str:
         """A value of this feature in the client's own words."""
-        if self.part is None or np.isnan(value):
+        if self.part is None or math.isnan(value):
             return self.sources[0].show(float(value) + self.offset, digits)
         return self.labels[int(value)] if self.labels else short_number(value)
 

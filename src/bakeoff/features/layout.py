@@ -13,6 +13,9 @@ from bakeoff.tables.schema import Schema, pick_columns
 from bakeoff.tables.target import Target
 from bakeoff.tables.words import label_key, match_column
 
+# Most ids look like this, and then their `label_key` is their lower case.
+_PLAIN_KEY = r"[1-9][0-9]*|[A-Za-z][A-Za-z0-9_-]*"
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -70,4 +73,8 @@ class Layout:
 
 def hash_keys(cells: Cells) -> np.ndarray:
     """A number per id or group key, the same for `007`, `7` and `7.0`."""
-    return pd.util.hash_array(map_cells(cells, label_key, object), categorize=False)
+    text = texts(cells)
+    is_plain = text.str.fullmatch(_PLAIN_KEY).to_numpy()
+    keys = text.str.lower().to_numpy(dtype=object, copy=True)
+    keys[~is_plain] = map_cells(text[~is_plain], label_key, object)
+    return pd.util.hash_array(keys, categorize=False)

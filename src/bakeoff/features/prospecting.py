@@ -69,9 +69,7 @@ class _Combiner:
         single = self._singles(is_category)
         # Many whole numbers are codes if their values matter one by one, and amounts otherwise.
         codes = [k for k, each in single.items() if each.z > COMBINATION_Z and not is_category[k]]
-        usable = [
-            k for k in single if is_category[k] or single[k].size <= FEW_VALUES or k in codes
-        ]
+        usable = [k for k in single if is_category[k] or single[k].size <= FEW_VALUES or k in codes]
         usable = sorted(sorted(usable, key=lambda k: -single[k].size)[:COMBINED])
         found: dict[tuple[int, ...], _Levels] = {(k,): single[k] for k in codes}
         pairs = {(a, b): self._joined(single[a], single[b]) for a, b in combinations(usable, 2)}
@@ -80,7 +78,9 @@ class _Combiner:
         bar = FAINT_Z if clear >= 2 else COMBINATION_Z
         found |= {features: each for features, each in pairs.items() if each.z > bar}
         chosen = _best(found, MOST)
-        front = {features: each for features, each in found.items() if features in pairs}
+        front: dict[tuple[int, ...], _Levels] = {
+            features: each for features, each in found.items() if features in pairs
+        }
         for _ in range(2, LONGEST):
             longer = {}
             for features in _best(front, BEAM):

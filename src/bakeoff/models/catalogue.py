@@ -23,6 +23,7 @@ from bakeoff.models.svm import SVM
 from bakeoff.models.tree import TREE
 from bakeoff.parameters import Selection
 
+BLEND, MADE = "blend", "xgboost_made"
 # A function stands for a family whose library is slow to import.
 FAMILIES: dict[str, Family | Callable[[], Family]] = {
     "baseline": BASELINE,
@@ -34,15 +35,14 @@ FAMILIES: dict[str, Family | Callable[[], Family]] = {
     "svm": SVM,
     "random_forest": RANDOM_FOREST,
     "xgboost": XGBOOST,
-    "xgboost_made": XGBOOST_MADE,
+    MADE: XGBOOST_MADE,
     "extra_trees": estimator.extra_trees,
     "hist_gradient_boosting": estimator.hist_gradient_boosting,
     "mlp": estimator.mlp,
     "lightgbm": LIGHTGBM,
     "catboost": CATBOOST,
 }
-BLEND = "blend"
-QUICK = ("baseline", "logistic_l2", "spline_logistic", "xgboost", "xgboost_made", BLEND)
+QUICK = ("baseline", "logistic_l2", "spline_logistic", "xgboost", MADE, BLEND)
 
 
 @dataclass(frozen=True)

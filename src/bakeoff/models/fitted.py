@@ -1,6 +1,6 @@
 """A fitted model: one encoder, one or several weighted predictors, and a calibration."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +35,7 @@ class Fitted:
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         """Log-odds before calibration, for rows of the feature matrix."""
-        return self.intercept + self._weighted(X, lambda predictor, rows: predictor.scores(rows))
+        return _scores({self.name: self}, X)[self.name]
 
     def risk(self, X: np.ndarray) -> np.ndarray:
         return self.calibration.risk(self.scores(X))
@@ -45,21 +45,32 @@ class Fitted:
 
         For linear, spline and boosted models they add up to the score less one constant.
         """
-        parts = self._weighted(X, lambda predictor, rows: predictor.contributions(rows))
-        if self.kept is None:
-            return parts
-        of_all = np.zeros(X.shape)
-        of_all[:, self.kept] = parts
-        return of_all
+        parts = np.zeros(X.shape)
+        for block, rows in self.blocks(X):
+            seen = sum(each.weight * each.predictor.contributions(rows) for each in self.members)
+            parts[block, slice(None) if self.kept is None else self.kept] = seen
+        return parts
 
-    def _weighted(
-        self, X: np.ndarray, part: Callable[[Predictor, Encoded], np.ndarray]
-    ) -> np.ndarray:
+    def blocks(self, X: np.ndarray) -> Iterator[tuple[slice, Encoded]]:
         X = X if self.kept is None else X[:, self.kept]
         size = max(BLOCK_CELLS // X.shape[1], 1)
-        blocks = (
-            Encoded(self.encoder, X[start : start + size]) for start in range(0, len(X), size)
-        )
-        return np.concatenate(
-            [sum(m.weight * part(m.predictor, rows) for m in self.members) for rows in blocks]
-        )
+        for start in range(0, len(X), size):
+            yield slice(start, start + size), Encoded(self.encoder, X[start : start + size])
+
+
+def risks(finalists: Mapping[str, Fitted], X: np.ndarray) -> dict[str, np.ndarray]:
+    """By each finalist of one run. They share an encoder, and a member of several scores once."""
+    scores = _scores(finalists, X)
+    return {name: fitted.calibration.risk(scores[name]) for name, fitted in finalists.items()}
+
+
+def _scores(models: Mapping[str, Fitted], X: np.ndarray) -> dict[str, np.ndarray]:
+    members = {each.name: each.predictor for model in models.values() for each in model.members}
+    scores = {name: np.empty(len(X)) for name in models}
+    for block, rows in next(iter(models.values())).blocks(X):
+        own = {name: predictor.scores(rows) for name, predictor in members.items()}
+        for name, model in models.items():
+            scores[name][block] = model.intercept + sum(
+                m.weight * own[m.name] for m in model.members
+            )
+    return scores

@@ -13,7 +13,7 @@ from bakeoff.stats.logistic import fit_non_negative, newton, squared_hinge
 
 MAX_ROWS = 100_000  # a larger table is sampled: the map, not the rows, limits it by then
 EXACT_ROWS = 10_000  # their kernel takes 400 MB
-EXACT_STEPS, EXACT_ITERATIONS = 3, 50
+EXACT_STEPS, EXACT_ITERATIONS = 2, 40
 USUAL_SLOPE = 2.5  # of the log-odds on the margin
 USUAL_SPREAD = 20  # gamma shrinks where the columns' variances sum to more, as on wide tables
 

@@ -24,7 +24,8 @@ def entry_of(
     model: Model, table: pd.DataFrame, scored: Scored, date: str, scoring: Scoring
 ) -> Decisions:
     contents, layout, source = model.contents, model.contents.layout, Source.of(table)
-    actions = scored.actions.set_axis(scored.order).sort_index()
+    logged_columns = scored.actions.filter([layout.id_name, "probability", "act", "control"])
+    actions = logged_columns.set_axis(scored.order).sort_index()
     ids = hash_keys(actions[layout.id_name])
     rows = actions.filter(["probability", "act", "control"]).assign(key=row_keys(ids), id=ids)
     if scored.amounts:

@@ -198,12 +198,9 @@ class Model(ClassifierMixin, BaseEstimator):
             self.contents.fitted, layout, cells, typed.values, day, explained, flagged
         )
         if self.policy and undecided.any():
-            reasons[undecided] = [
-                f"Undecided: {' or '.join(self.policy.columns)} has no usable amount",
-                "",
-                "",
-            ]
-        columns |= {f"reason_{k}": texts for k, texts in enumerate(reasons.T, start=1)}
+            why = f"Undecided: {' or '.join(self.policy.columns)} has no usable amount"
+            reasons = [each.mask(undecided, "" if k else why) for k, each in enumerate(reasons)]
+        columns |= {f"reason_{k}": texts for k, texts in enumerate(reasons, start=1)}
         actions = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
         strange = strange_values(layout.features, self.contents.profiles, X)
         issues = {"unreadable cells": typed.unreadable, **strange}

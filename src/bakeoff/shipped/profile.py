@@ -48,7 +48,7 @@ class Profile:
 def profile(values: np.ndarray, levels: int = 0) -> Profile:
     """`levels` is the number of categories, 0 for a number."""
     if not levels:
-        filled = values[~np.isnan(values)]
+        filled = np.sort(values[~np.isnan(values)])  # which makes all that follows quick
         cuts = np.unique(np.quantile(filled, np.linspace(0, 1, BANDS + 1), method="nearest"))
         seen, counts = np.unique(filled, return_counts=True)
         if len(seen) > 2 and counts.max() > USUAL * len(filled):
@@ -73,7 +73,10 @@ def profile(values: np.ndarray, levels: int = 0) -> Profile:
 def _bands(cuts: np.ndarray, is_category: bool, values: np.ndarray) -> np.ndarray:
     if is_category:
         return cuts[level_of(values)]
-    return np.where(np.isnan(values), MISSING, 2 + np.searchsorted(cuts, values))
+    bands = np.full(len(values), 2, dtype=np.uint8)
+    for cut in cuts:  # for so few, much quicker than a search
+        bands += values > cut
+    return np.where(np.isnan(values), np.uint8(MISSING), bands)
 
 
 def _count(cuts: np.ndarray, is_category: bool, values: np.ndarray) -> np.ndarray:

@@ -13,6 +13,8 @@ from bakeoff.tables.cells import Cells, texts
 REASONS = 3
 MIN_EFFECT = 0.01  # log-odds; anything smaller is no reason
 BLOCK = 50_000
+OPENING = 40  # characters of a free text
+EFFECTS = np.array([" lowers the risk", " raises the risk"], dtype=object)
 
 
 def give_reasons(
@@ -23,36 +25,54 @@ def give_reasons(
     day: float,
     explained: np.ndarray,
     flagged: np.ndarray,
-) -> np.ndarray:
-    """Three texts per row, empty where there is none or the row is not among `explained`.
+) -> list[pd.Series]:
+    """Three columns of text, empty where there is none or the row is not among `explained`.
 
     A flagged row gets what raises its risk most; any other, what moves it most either way.
     """
-    reasons = np.full((len(flagged), REASONS), "", dtype=object)
+    said = [np.array([""], dtype=object)]
+    chosen = np.zeros((REASONS, len(flagged)), dtype=np.intp)  # positions in all that is said
     for start in range(0, len(explained), BLOCK):
         rows = explained[start : start + BLOCK]
         block = {name: values[rows] for name, values in typed.items()}
         parts = fitted.contributions(layout.matrix(block, day))
-        raised = flagged[rows] & (parts.max(axis=1) >= MIN_EFFECT)
-        weight = np.where(raised[:, None], parts, np.abs(parts))
-        top = np.argsort(-weight, axis=1, kind="stable")[:, :REASONS]
-        top[np.take_along_axis(weight, top, axis=1) < MIN_EFFECT] = -1
+        top = _strongest(parts, flagged[rows])
         for k in np.unique(top[top >= 0]):
-            row, rank = np.nonzero(top == k)
+            rank, row = np.nonzero(top == k)
             feature = layout.features[k]
-            shown = _show(feature, feature.values(block, day)[row], cells, rows[row])
-            effect = np.where(parts[row, k] > 0, " raises the risk", " lowers the risk").astype(
-                object
-            )
-            reasons[rows[row], rank] = f"{feature.name} = " + shown + effect
-    return reasons
+            shown, value = _show(feature, feature.values(block, day)[row], cells, rows[row])
+            chosen[rank, rows[row]] = sum(map(len, said)) + 2 * value + (parts[row, k] > 0)
+            said.append((f"{feature.name} = " + shown[:, None] + EFFECTS).ravel())
+    every = pd.Series(np.concatenate(said), dtype="str")
+    return [every.take(positions).reset_index(drop=True) for positions in chosen]
+
+
+def _strongest(parts: np.ndarray, flagged: np.ndarray) -> np.ndarray:
+    """Reasons by rows: the feature, or -1 for none."""
+    raised = flagged & (parts.max(axis=1) >= MIN_EFFECT)
+    weight, rows = np.where(raised[:, None], parts, np.abs(parts)), np.arange(len(parts))
+    top = np.empty((REASONS, len(parts)), dtype=np.intp)
+    for rank in range(REASONS):
+        best = weight.argmax(axis=1)
+        top[rank] = np.where(weight[rows, best] >= MIN_EFFECT, best, -1)
+        weight[rows, best] = 0
+    return top
 
 
 def _show(
     feature: Feature, values: np.ndarray, cells: Mapping[str, Cells], rows: np.ndarray
-) -> np.ndarray:
-    unique, position = np.unique(values, return_inverse=True)
-    shown = np.array([feature.show(value, digits=10) for value in unique], dtype=object)[position]
-    if (unseen := feature.is_unseen(values)).any():
-        shown[unseen] = texts(pd.Series(cells[feature.columns[0]]).iloc[rows[unseen]]) + " (new)"
-    return shown
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values in words, and each row's position among them."""
+    position, unique = pd.factorize(values, use_na_sentinel=False)
+    shown = [feature.show(value, digits=10) for value in unique.tolist()]
+    as_typed = ~np.isnan(values) if feature.is_text else feature.is_unseen(values)
+    if as_typed.any():
+        position[as_typed] = len(shown) + np.arange(np.count_nonzero(as_typed))
+        own = texts(pd.Series(cells[feature.columns[0]]).iloc[rows[as_typed]])
+        shown += [_opening(cell) if feature.is_text else f"{cell} (new)" for cell in own]
+    return np.array(shown, dtype=object), position
+
+
+def _opening(text: str) -> str:
+    line = " ".join(text.split())
+    return f"“{line[:OPENING]}{'…' * (len(line) > OPENING)}”"

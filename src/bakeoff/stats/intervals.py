@@ -74,10 +74,17 @@ def bootstrap(
     return {key: Draws(float(values[0]), values[1:], units) for key, values in joined.items()}
 
 
-def weighted_means(values: Mapping[Key, np.ndarray], weights: np.ndarray) -> dict[Key, np.ndarray]:
-    """The mean of each array of per-row values, in each resample."""
-    sums = weights @ np.column_stack([np.ones(weights.shape[1]), *values.values()])
-    return {key: ratio(sums[:, k], sums[:, 0]) for k, key in enumerate(values, start=1)}
+def weighted_means(
+    values: Mapping[Key, np.ndarray],
+) -> Callable[[np.ndarray], dict[Key, np.ndarray]]:
+    """A function of the weights that gives each array's mean in each resample."""
+    stacked = np.array(list(values.values()), dtype=float)
+
+    def means(weights: np.ndarray) -> dict[Key, np.ndarray]:
+        totals = weights.sum(axis=1, dtype=float)
+        return dict(zip(values, ratio(stacked @ weights.T, totals), strict=True))
+
+    return means
 
 
 def mean_estimate(values: np.ndarray, groups: np.ndarray | None = None) -> Estimate:

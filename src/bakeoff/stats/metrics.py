@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 EPSILON = 1e-12
+BANDS = 4000  # for each outcome
 
 
 class Ranking:
@@ -43,6 +45,28 @@ class Ranking:
         room = share * self.rows[:, -1:] - (self.rows - self.new_rows)
         taken = np.clip(room / np.maximum(self.new_rows, EPSILON), 0, 1)
         return ratio((taken * self.new_events).sum(axis=1), self.events[:, -1])
+
+
+class Resampler:
+    """Rankings of the same rows under many weights.
+
+    Many rows are first gathered into thousands of narrow bands, which moves no interval visibly.
+    """
+
+    def __init__(self, y: np.ndarray, score: np.ndarray) -> None:
+        self._y, self._score = y, score
+        sides = [np.sort(score[y == outcome]) for outcome in (0, 1)]
+        edges = np.unique(np.concatenate([s[:: len(s) // BANDS + 1] for s in sides]))
+        cell = 2 * np.searchsorted(edges, score) + y.astype(int)
+        self._cells, cell = np.unique(cell, return_inverse=True)
+        ones = np.ones(len(y), dtype=np.float32)
+        self._gather = sparse.csc_array((ones, cell, np.arange(len(y) + 1)))
+
+    def ranking(self, weights: np.ndarray) -> Ranking:
+        """A single set of weights, such as the rows' own, is always ranked exactly."""
+        if len(weights) == 1:
+            return Ranking(self._y, self._score, weights)
+        return Ranking(self._cells % 2, self._cells // 2, (self._gather @ weights.T).T)
 
 
 def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:

@@ -14,7 +14,7 @@ ALPHA = 0.05
 DRAWS = 20_000  # of the largest difference that chance gives
 # Each row also trained the other folds' models, which its own influence does not show. Repeats
 # average that noise out. Without them, simulations with unpruned trees need errors this much wider.
-WITHOUT_REPEATS = 1.15
+WITHOUT_REPEATS = 1.2
 ROUNDING = 1e-24  # a variance below this is none
 
 

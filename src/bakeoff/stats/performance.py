@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bakeoff.stats.intervals import Draws, bootstrap, weighted_means
-from bakeoff.stats.metrics import Ranking, log_losses, ratio
+from bakeoff.stats.metrics import Ranking, Resampler, log_losses, ratio
 
 TOP_SHARE = 0.2
 
@@ -33,47 +33,58 @@ def measure(
     seed: int = 0,
 ) -> dict[tuple[str, str], Draws]:
     """Every figure by (contestant, name), on resamples that all share. Decisions are held fixed."""
+    resamplers = {
+        name: Resampler(y, each.risk) for name, each in contestants.items() if each.risk is not None
+    }
+    per_row = {("", "events"): y} | ({("", "loss"): stakes.loss} if stakes else {})
+    for name, (risk, decisions) in contestants.items():
+        if risk is not None:
+            per_row |= {(name, "log_loss"): log_losses(y, risk), (name, "brier"): (risk - y) ** 2}
+        for suffix, act in decisions.items():
+            per_row |= {(name, f"acted{suffix}"): act, (name, f"hits{suffix}"): act * y}
+            per_row |= {(name, f"gain{suffix}"): act * stakes.gain} if stakes else {}
+    means_under = weighted_means(per_row)
 
     def figures(weights: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
-        return {
-            (name, figure): values
-            for name, contestant in contestants.items()
-            for figure, values in _figures(contestant, y, stakes, weights).items()
-        }
+        means = means_under(weights)
+        found: dict[tuple[str, str], np.ndarray] = {}
+        for name, contestant in contestants.items():
+            own = {part: mean for (owner, part), mean in means.items() if owner in ("", name)}
+            of_it = _of_risks(resamplers[name].ranking(weights), own) if name in resamplers else {}
+            for suffix in contestant.decisions:
+                of_it |= _of_decisions(own, suffix, len(y))
+            found |= {(name, figure): values for figure, values in of_it.items()}
+        return found
 
     return bootstrap(figures, len(y), groups, seed=seed)
 
 
-def _figures(
-    contestant: Contestant, y: np.ndarray, stakes: Stakes | None, weights: np.ndarray
-) -> dict[str, np.ndarray]:
-    risk, found = contestant.risk, {}
-    if risk is not None:
-        ranking = Ranking(y, risk, weights)
-        found = {
-            "roc_auc": ranking.roc_auc(),
-            "average_precision": ranking.average_precision(),
-            "capture_at_20": ranking.capture(TOP_SHARE),
-            **weighted_means({"log_loss": log_losses(y, risk), "brier": (risk - y) ** 2}, weights),
-        }
-        found["lift_at_20"] = found["capture_at_20"] / TOP_SHARE
-    for suffix, act in contestant.decisions.items():
-        per_row = {"events": y, "acted": act, "hits": act * y}
-        per_row |= {"gain": act * stakes.gain, "loss": stakes.loss} if stakes else {}
-        mean = weighted_means(per_row, weights)
-        decided = {
-            "acted_share": mean["acted"],
-            "precision": ratio(mean["hits"], mean["acted"]),
-            "recall": ratio(mean["hits"], mean["events"]),
-            "f1": ratio(2 * mean["hits"], mean["acted"] + mean["events"]),
-            "accuracy": 1 - mean["acted"] - mean["events"] + 2 * mean["hits"],
-        }
-        if stakes:
-            decided["profit"] = mean["gain"] * len(y)
-            decided["profit_per_1000"] = mean["gain"] * 1000
-            decided["total_cost"] = (mean["loss"] - mean["gain"]) * len(y)
-        found |= {name + suffix: values for name, values in decided.items()}
-    return found
+def _of_risks(ranking: Ranking, mean: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    capture = ranking.capture(TOP_SHARE)
+    return {
+        "roc_auc": ranking.roc_auc(),
+        "average_precision": ranking.average_precision(),
+        "capture_at_20": capture,
+        "log_loss": mean["log_loss"],
+        "brier": mean["brier"],
+        "lift_at_20": capture / TOP_SHARE,
+    }
+
+
+def _of_decisions(mean: Mapping[str, np.ndarray], suffix: str, rows: int) -> dict[str, np.ndarray]:
+    acted, hits, events = mean[f"acted{suffix}"], mean[f"hits{suffix}"], mean["events"]
+    found = {
+        "acted_share": acted,
+        "precision": ratio(hits, acted),
+        "recall": ratio(hits, events),
+        "f1": ratio(2 * hits, acted + events),
+        "accuracy": 1 - acted - events + 2 * hits,
+    }
+    if (gain := mean.get(f"gain{suffix}")) is not None:
+        found["profit"] = gain * rows
+        found["profit_per_1000"] = gain * 1000
+        found["total_cost"] = (mean["loss"] - gain) * rows
+    return {name + suffix: values for name, values in found.items()}
 
 
 def confusion(y: np.ndarray, act: np.ndarray) -> dict[str, int]:

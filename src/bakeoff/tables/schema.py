@@ -1,6 +1,9 @@
 """What was decided about a table's columns at training, and reading rows by it."""
 
+import math
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
@@ -8,6 +11,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 
 from bakeoff.core.errors import InputError, listed
 from bakeoff.tables.cells import (
@@ -33,6 +37,7 @@ from bakeoff.tables.words import BLANKS, YES_NO, as_text, label_key, match_colum
 
 Kind = Literal["number", "flag", "category", "date", "text"]
 UNSEEN = -1.0  # the code of a category that training did not meet
+LONG_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -111,7 +116,7 @@ class Column:
 
     def show(self, value: float, digits: int = 4) -> str:
         """A typed value in the client's own words."""
-        if np.isnan(value):
+        if math.isnan(value):
             return "missing"
         if self.labels and value % 1 == 0 and 0 <= value < len(self.labels):
             return self.labels[int(value)]
@@ -177,7 +182,11 @@ class Schema:
         """Type these columns of `rows`. Other columns, and their order, do not matter."""
         cells = pick_columns(rows, self.names)
         parsed = [column for column in self.columns if column.kind not in ("category", "text")]
-        readings = {column.name: column.readings(cells[column.name]) for column in parsed}
+        # Arrow lets other threads run while it converts a long column.
+        is_long = isinstance(rows, pd.DataFrame) and len(rows) > LONG_ROWS
+        with ThreadPoolExecutor(cpu_count()) if is_long else nullcontext() as pool:
+            found = (pool.map if pool else map)(lambda c: c.readings(cells[c.name]), parsed)
+            readings = {column.name: each for column, each in zip(parsed, found, strict=True)}
         return self.settle(cells, readings, told or Told(), Source.of(rows).writes_points)
 
     def settle(

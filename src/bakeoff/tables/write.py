@@ -1,15 +1,29 @@
-"""Writing tables that a spreadsheet opens as data, never as formulas."""
+"""Writing tables that a spreadsheet opens as data, never as formulas.
 
+Rows are put together a column at a time: cell by cell, writing took longer than scoring.
+"""
+
+import io
+import zipfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import replacing
 
 EXCEL_ROWS = 1_048_575
+EXCEL_CHARACTERS = 32_767  # in a cell
+BLOCK_ROWS = 100_000
 _FORMULA = r"\s*[=+\-@]|[\t\r]"
 _SIGNED_NUMBER = r"[+-]\d+(?:\.\d+)?"
+_SHEET = "xl/worksheets/sheet1.xml"
+_XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
 def write_sheet(table: pd.DataFrame, path: Path) -> None:
@@ -22,38 +36,87 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
 
 def write_csv(table: pd.DataFrame, path: Path, encoding: str = "utf-8") -> None:
     """Text that a spreadsheet would run gets a leading apostrophe."""
-    safe = pd.DataFrame({name: _defused(cells) for name, cells in table.items()})
-    safe.columns = _defused(pd.Series(table.columns, dtype="str"))
-    with replacing(path) as scratch:
-        safe.to_csv(scratch, index=False, encoding=encoding, lineterminator="\r\n")
+    header = _csv_cells(pd.Series(table.columns, dtype="str"))
+    with replacing(path) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
+        file.write(",".join(header) + "\r\n")
+        for block in _blocks(table):
+            file.write(_lines([_csv_cells(cells) for _, cells in block.items()], ",", "\r\n"))
 
 
 def write_excel(table: pd.DataFrame, path: Path, *, sheet: str = "actions") -> None:
     """Write a workbook in which text, such as the id 00123, is stored as text."""
-    import xlsxwriter
-
     if len(table) > EXCEL_ROWS:
         raise InputError(
             f"A sheet holds {EXCEL_ROWS:,} rows, not {len(table):,}. Write CSV instead."
         )
-    options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    with replacing(path) as scratch, xlsxwriter.Workbook(scratch, options) as book:
+    empty = zipfile.ZipFile(_workbook_with_header(table, sheet))
+    before, end, after = empty.read(_SHEET).partition(b"</sheetData>")
+    with (
+        replacing(path) as scratch,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
+    ):
+        for name in (name for name in empty.namelist() if name != _SHEET):
+            book.writestr(name, empty.read(name))
+        with book.open(_SHEET, "w") as page:
+            page.write(before)
+            for block in _blocks(table):
+                numbers = pd.Series(block.index + 2, block.index).astype("str")
+                cells = [_xml_cells(k, each, numbers) for k, (_, each) in enumerate(block.items())]
+                page.write(_lines(['<row r="' + numbers + '">', *cells], "", "</row>").encode())
+            page.write(end + after)
+
+
+def _workbook_with_header(table: pd.DataFrame, sheet: str) -> io.BytesIO:
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         page = book.add_worksheet(sheet)
         page.freeze_panes(1, 0)
         for position, name in enumerate(table.columns):
             page.set_column(position, position, 44 if name.startswith("reason") else 15)
             page.write_string(0, position, name, book.add_format({"bold": True}))
-        for number, row in enumerate(table.itertuples(index=False), start=1):
-            for position, cell in enumerate(row):
-                if isinstance(cell, str):
-                    page.write_string(number, position, cell)
-                elif not pd.isna(cell):
-                    page.write_number(number, position, cell)
+        page.dim_rowmax = len(table)  # some readers stop at the extent that a sheet declares
+    return file
 
 
-def _defused(cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind in "biufmM":
-        return cells
-    text = cells.astype("str")
-    runs = text.str.match(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER)
-    return text.mask(runs, "'" + text) if runs.any() else text
+def _blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    table = table.reset_index(drop=True)
+    return (table.iloc[start : start + BLOCK_ROWS] for start in range(0, len(table), BLOCK_ROWS))
+
+
+def _lines(columns: Sequence[pd.Series], between: str, after: str) -> str:
+    parts = [pa.array(cells, pa.large_string()) for cells in columns]
+    lines = compute.binary_join_element_wise(*parts, pa.scalar(between, pa.large_string()))
+    return after.join(lines.to_pylist()) + after
+
+
+def _number_cells(cells: pd.Series) -> pd.Series:
+    text = pd.Series(compute.cast(pa.array(cells), pa.large_string()), cells.index, dtype="str")
+    if cells.dtype.kind == "f":  # so that it is read back as a float
+        text = text.mask(text.str.fullmatch(r"-?\d+"), text + ".0")
+    return text.fillna("")
+
+
+def _csv_cells(cells: pd.Series) -> pd.Series:
+    if cells.dtype.kind in "iuf":
+        return _number_cells(cells)
+    codes, text = pd.factorize(cells.astype("str").fillna(""))
+    text = pd.Series(text)
+    text = text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER), "'" + text)
+    text = text.mask(text.str.contains('[,"\r\n]'), '"' + text.str.replace('"', '""') + '"')
+    return text.take(codes).set_axis(cells.index)
+
+
+def _xml_cells(column: int, cells: pd.Series, rows: pd.Series) -> pd.Series:
+    from xlsxwriter.utility import xl_col_to_name
+
+    start = f'<c r="{xl_col_to_name(column)}' + rows
+    if cells.dtype.kind in "iuf":
+        text = _number_cells(cells.replace([np.inf, -np.inf], np.nan))
+        return (start + '"><v>' + text + "</v></c>").mask(text == "", "")
+    text = cells.astype("str").fillna("").str.slice(stop=EXCEL_CHARACTERS)
+    text = text.str.replace(_NOT_XML, "\ufffd", regex=True)
+    for character, escaped in _XML_ESCAPES.items():
+        text = text.str.replace(character, escaped)
+    inline = '" t="inlineStr"><is><t xml:space="preserve">' + text + "</t></is></c>"
+    return (start + inline).mask(text == "", "")

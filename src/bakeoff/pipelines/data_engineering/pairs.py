@@ -1,10 +1,14 @@
-"""Two features that give the outcome away together, as a difference, a ratio or a table."""
+"""Features that give the outcome away together: as a difference, a ratio, a table, or made one."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bakeoff.features.encoding import cross_fitted_rates
+from bakeoff.engine.pool import one_thread
+from bakeoff.features.encoding import cross_fitted_rates, encode_training
+from bakeoff.features.feature import Feature
+from bakeoff.features.made import column_sources
+from bakeoff.features.prospecting import make_features
 from bakeoff.pipelines.data_engineering.probes import (
     GIVES_AWAY,
     MIN_EVENTS,
@@ -13,10 +17,12 @@ from bakeoff.pipelines.data_engineering.probes import (
     sample_rows,
 )
 from bakeoff.stats.metrics import roc_auc
+from bakeoff.tables.schema import Column
 
 MODEST = 0.9  # beside a feature that is stronger alone, any partner would look guilty
 PAIR_FEATURES = 200  # pairs are searched among this many, the strongest
 PAIR_ROWS = 4000
+MADE_FEATURES = 100
 SHORTLIST = 6  # pairs that each screen passes on to be measured
 
 
@@ -38,6 +44,30 @@ def leaking_pairs(probes: Sequence[Probe]) -> Iterator[tuple[Probe, Probe, float
     for auc, i, j in sorted(measured, reverse=True):
         if auc >= GIVES_AWAY:
             yield probes[i], probes[j], auc
+
+
+def leaking_made_feature(probes: Sequence[Probe]) -> tuple[list[Probe], float] | None:
+    """Of the features that a model would make, one that gives the outcome away: its sources."""
+    probes = sorted((p for p in probes if p.auc < MODEST), key=lambda p: -p.auc)[:MADE_FEATURES]
+    if len(probes) < 2 or min(probes[0].y.sum(), (1 - probes[0].y).sum()) < MIN_EVENTS:
+        return None
+    sample = sample_rows(probes[0].y, PAIR_ROWS)
+    X = np.column_stack([probe.values[sample] for probe in probes]).clip(-1e30, 1e30)
+    rows, levels = probes[0].rows.take(sample), np.array([len(p.feature.labels) for p in probes])
+    with one_thread():
+        made, with_made = make_features(encode_training(X.astype(np.float32), rows, levels))
+    as_number = Feature("made", (Column("made", "number"),))
+    measured = [
+        (Probe(as_number, column, rows).auc, sources)
+        for column, sources in zip(
+            with_made.ordinal.T[len(probes) :], column_sources(made), strict=True
+        )
+    ]
+    leaking = [(auc, sources) for auc, sources in measured if auc >= GIVES_AWAY]
+    if not leaking:
+        return None
+    auc, sources = min(leaking, key=lambda each: (len(each[1]), -each[0]))
+    return [probes[k] for k in sources], auc
 
 
 def _top_pairs(screen: np.ndarray) -> list[tuple[int, int]]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from bakeoff.pipelines.data_engineering.pairs import leaking_pairs
+from bakeoff.pipelines.data_engineering.pairs import leaking_made_feature, leaking_pairs
 from bakeoff.pipelines.data_engineering.probes import GIVES_AWAY, Probe
 from bakeoff.pipelines.data_engineering.witness import Testimony, Witness
 from bakeoff.stats.comparison import auc_noise
@@ -69,6 +69,9 @@ class Search:
                 auc, found.only_pairs = self._witness.ask(core).auc, False
                 is_joint = self._synergy(core) >= JOINT
                 is_odd = is_joint or self._settles(self._witness.ask(core))
+            elif made := leaking_made_feature([self._probes[k] for k in left]):
+                core = [k for k in left if self._probes[k].feature in [p.feature for p in made[0]]]
+                auc, is_joint, is_odd, found.only_pairs = made[1], True, True, False
             else:
                 break
             is_certain = is_certain if found.reasons else is_odd

@@ -5,6 +5,7 @@ import logging
 import pandas as pd
 
 from bakeoff.core.digests import digest
+from bakeoff.models import fitted
 from bakeoff.parameters import Split
 from bakeoff.pipelines.evaluation import checks, contest, curves
 from bakeoff.pipelines.handoffs import (
@@ -45,7 +46,7 @@ def open_test_rows(
     layout, champion, y = development.layout, shortlist.champion, test.rows.y
     typed = layout.schema.read(test.cells).values
     X = layout.matrix(typed)
-    risks = {name: finalist.fitted.risk(X) for name, finalist in shortlist.finalists.items()}
+    risks = fitted.risks({name: each.fitted for name, each in shortlist.finalists.items()}, X)
     if decision.incumbent and development.incumbent:
         present = test.schema.read(test.cells).values[development.incumbent]
         risks["incumbent"] = decision.incumbent.risk(present)

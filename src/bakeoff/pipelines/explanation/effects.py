@@ -7,7 +7,7 @@ import pandas as pd
 
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.features.feature import Feature
-from bakeoff.models.fitted import Fitted
+from bakeoff.models.fitted import Fitted, risks
 from bakeoff.stats.intervals import wilson
 
 GRID_POINTS = 33
@@ -47,9 +47,9 @@ def partial_dependence(
         )
         varied = np.tile(background, (len(values), 1))
         varied[:, k] = np.repeat(values, len(background))
-        for name, fitted in models.items():
-            risk = fitted.risk(varied).reshape(len(values), -1).mean(axis=1)
-            parts.append(grids[k].assign(series=name, risk=risk))
+        for name, risk in risks(models, varied).items():
+            mean = risk.reshape(len(values), -1).mean(axis=1)
+            parts.append(grids[k].assign(series=name, risk=mean))
     return pd.concat(parts, ignore_index=True), grids
 
 

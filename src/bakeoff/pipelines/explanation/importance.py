@@ -8,6 +8,7 @@ import pandas as pd
 from bakeoff.core.rows import Rows
 from bakeoff.features.encoding import Encoded
 from bakeoff.features.feature import Feature
+from bakeoff.models.fitted import risks
 from bakeoff.pipelines.handoffs import Finalist, Shortlist
 from bakeoff.stats.intervals import mean_estimate
 from bakeoff.stats.metrics import log_losses
@@ -32,16 +33,16 @@ def permutation_importance(
     donors = np.concatenate([rng.permutation(len(X)) for _ in range(repeats)])
     shuffled, y = np.tile(X, (repeats, 1)), np.tile(rows.y, repeats)
 
+    losses = {name: log_losses(rows.y, risk) for name, risk in risks(shortlist.models, X).items()}
     records = []
-    for name, fitted in shortlist.models.items():
-        loss = log_losses(rows.y, fitted.risk(X))
-        for k in chosen:
-            shuffled[:, k] = X[donors, k]
-            rise = log_losses(y, fitted.risk(shuffled)).reshape(repeats, -1).mean(axis=0) - loss
-            shuffled[:, k] = np.tile(X[:, k], repeats)
+    for k in chosen:
+        shuffled[:, k] = X[donors, k]
+        for name, risk in risks(shortlist.models, shuffled).items():
+            rise = log_losses(y, risk).reshape(repeats, -1).mean(axis=0) - losses[name]
             found = mean_estimate(rise, rows.groups)
-            noise = found.low <= 0 or found.value < NEGLIGIBLE * loss.mean()
+            noise = found.low <= 0 or found.value < NEGLIGIBLE * losses[name].mean()
             records.append((name, features[k].name, *found, noise))
+        shuffled[:, k] = np.tile(X[:, k], repeats)
     table = pd.DataFrame(
         records, columns=["model", "feature", "importance", "low", "high", "noise"]
     )

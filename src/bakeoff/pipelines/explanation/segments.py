@@ -9,7 +9,7 @@ import pandas as pd
 from bakeoff.core.rows import Rows
 from bakeoff.pipelines.handoffs import Development, OpenedRows
 from bakeoff.stats.intervals import bootstrap, weighted_means
-from bakeoff.stats.metrics import Ranking, ratio
+from bakeoff.stats.metrics import Resampler, ratio
 
 MAX_LEVELS = 10
 SMALL_ROWS, SMALL_EVENTS = 50, 10
@@ -83,12 +83,18 @@ def _measure(
     large = [label for label in levels if not small[label]] or list(levels)
     reference = None if act is None else max(large, key=lambda label: act[levels[label]].mean())
 
+    positions = {label: np.flatnonzero(inside) for label, inside in levels.items()}
+    resamplers = {label: Resampler(rows.y[own], risk[own]) for label, own in positions.items()}
+    means_under = {
+        label: weighted_means({name: values[own] for name, values in per_row.items()})
+        for label, own in positions.items()
+    }
+
     def figures(weights: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
         found: dict[tuple[str, str], np.ndarray] = {}
-        for label, inside in levels.items():
-            own = weights[:, inside]
-            means = weighted_means({name: values[inside] for name, values in per_row.items()}, own)
-            means["roc_auc"] = Ranking(rows.y[inside], risk[inside], own).roc_auc()
+        for label, inside in positions.items():
+            own = weights.take(inside, axis=1)
+            means = means_under[label](own) | {"roc_auc": resamplers[label].ranking(own).roc_auc()}
             found |= {(label, figure): values for figure, values in means.items()}
         if reference is not None:
             highest = found[reference, "action_rate"]

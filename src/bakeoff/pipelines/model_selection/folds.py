@@ -10,7 +10,7 @@ from bakeoff.pipelines.handoffs import FoldPlan
 
 ONE_REPEAT_ROWS = 10_000  # from here on, a second repeat seldom changes a verdict
 SAMPLE_EVENTS = 1000
-TUNING_EVENTS = 400  # of the rarer outcome, held out; more would seldom change the choice
+TUNING_EVENTS = 250  # of the rarer outcome, held out; more would seldom change the choice
 
 
 def plan(rows: Rows, selection: Selection, seed: int) -> FoldPlan:

@@ -126,7 +126,7 @@ def describe(candidate: Candidate, setting: Setting) -> str:
     first = candidate.settings[0]
     varied = {k for other in candidate.settings for k in first if other[k] != first[k]}
     shown = {k: v for k, v in setting.items() if k in varied or k not in first or v != first[k]}
-    return ", ".join(f"{k}={v}" for k, v in shown.items())
+    return ", ".join(f"{k}={v}" for k, v in shown.items() if k not in ("refine", "times"))
 
 
 def grid_edges(candidate: Candidate, setting: Setting) -> dict[str, bool]:

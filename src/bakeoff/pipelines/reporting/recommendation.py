@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bakeoff.core.pages import percent
+from bakeoff.models.catalogue import BLEND, MADE
 from bakeoff.pipelines.handoffs import Trend
 from bakeoff.pipelines.reporting.decision import advice, decision
 from bakeoff.pipelines.reporting.vocabulary import Vocabulary, as_markdown, capital, names, quoted
@@ -12,6 +13,7 @@ from bakeoff.stats.intervals import Estimate
 from bakeoff.stats.metrics import metric_title
 
 MAX_WORDS = 500
+JUMP_AUC, JUMP_SHARE = 0.02, 0.4  # the share is of the way to an AUC of 1
 MUST, SHOULD, MAY = 0, 1, 2
 
 
@@ -215,6 +217,7 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
             else "were dropped as leaks: they give"
         )
         yield (Point(f"{names(leaks, 8)} {what} the outcome away. `data.keep` overrules."))
+    yield from _jump(say)
     yield from map(Point, s.data.warnings)
     if s.data.trend:
         yield Point(_trend(say, s.data.trend))
@@ -288,6 +291,22 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
                 f"The figures hold only while new {say.rows} resemble these.",
                 MAY,
             )
+        )
+
+
+def _jump(say: Vocabulary) -> Iterator[Point]:
+    """Made features that remove much of what every other model gets wrong are worth a question."""
+    s = say.summary
+    aucs = {name: row.roc_auc_mean for name, row in s.selection.candidates.items()}
+    others = [auc for name, auc in aucs.items() if name not in (MADE, BLEND) and auc > 0.5]
+    if not s.columns.made or not others:
+        return
+    with_them, without = aucs[MADE], max(others)
+    if with_them - without >= max(JUMP_AUC, JUMP_SHARE * (1 - without)):
+        yield Point(
+            f"Made features, above all {names(s.columns.made[:2])}, lift ROC AUC from "
+            f"{without:.3f} to {with_them:.3f}. Such a jump can come from how the file was "
+            f"compiled: check that new {say.rows} will be prepared in the same way."
         )
 
 

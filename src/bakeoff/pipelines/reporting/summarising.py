@@ -36,19 +36,22 @@ from bakeoff.pipelines.reporting.summary import (
 from bakeoff.stats.intervals import Estimate
 from bakeoff.tables.target import Target
 
+MADE_FEATURES = 10
+
 
 def summarise_data(
     findings: Findings,
     audit: pd.DataFrame,
     development: Development,
-    on_test_rows: Tables,
+    explanations: Tables,
+    shortlist: Shortlist,
     report: Report,
 ) -> DataSummary:
     facts: dict[str, Any] = vars(findings) | {"trend": development.trend}
     return DataSummary(
         rows=findings.rows,
         events=findings.events,
-        columns=_columns(audit, on_test_rows.get("importance")),
+        columns=_columns(audit, explanations.get("importance"), _made(explanations, shortlist)),
         held=list(development.held),
         data=TableFacts(*(facts[field.name] for field in fields(TableFacts))),
         words=_words(report, findings.target),
@@ -139,7 +142,15 @@ def _words(report: Report, target: Target) -> Words:
     )
 
 
-def _columns(audit: pd.DataFrame, importance: pd.DataFrame | None) -> Columns:
+def _made(explanations: Tables, shortlist: Shortlist) -> list[str]:
+    if "made_features" not in explanations:
+        return []
+    table, members = explanations["made_features"], shortlist.winner.fitted.members
+    used = table[table["model"].isin([member.name for member in members])]
+    return used["made_feature"].head(MADE_FEATURES).tolist()
+
+
+def _columns(audit: pd.DataFrame, importance: pd.DataFrame | None, made: list[str]) -> Columns:
     used, dropped = audit[audit["decision"] == "used"], audit[audit["decision"] != "used"]
     strong = audit[audit["strong"]].sort_values("auc_alone", ascending=False)
     leading, noise = [], []
@@ -157,6 +168,7 @@ def _columns(audit: pd.DataFrame, importance: pd.DataFrame | None) -> Columns:
         },
         leading=leading,
         noise=noise,
+        made=made,
     )
 
 

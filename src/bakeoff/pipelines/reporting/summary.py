@@ -42,6 +42,7 @@ class Columns:
     questions: dict[str, Question]  # on held columns, and on one that is far ahead
     leading: list[str]
     noise: list[str]
+    made: list[str]  # the made features that the champion uses most
 
     @property
     def leaks(self) -> list[str]:
@@ -68,6 +69,7 @@ class Standing:
     title: str
     mean: float
     std: float
+    roc_auc_mean: float
     verdict: str
     tied: bool
     difference: float
