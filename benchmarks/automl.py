@@ -1,10 +1,11 @@
-"""bakeoff against AutoML tools on the same splits: `python benchmarks/automl.py PYTHON [SEED ...]`.
+"""bakeoff against AutoGluon on the same splits: `python benchmarks/automl.py PYTHON [options]`.
 
-PYTHON is the interpreter of an environment with requirements-peers.txt. Add `flaml` to run it too.
+PYTHON is the interpreter of an environment with requirements-peers.txt.
 """
 
+import argparse
 import json
-import sys
+from pathlib import Path
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ import public
 from speed import HOLDOUT, SELECTION
 from timing import HERE, add_client, kedro, timed, workspace
 
-TABLES = ("loans", "bank_churn", "card_attrition", "telco")
+PEERS = ["autogluon_default", "autogluon_best"]
 
 
 def ours(folder, path, effort):
@@ -30,35 +31,39 @@ def ours(folder, path, effort):
     }
 
 
-def peer(python, name, path):
-    run = timed(python, HERE / "peer.py", name, path)
-    return {"seconds": run.seconds} | json.loads(run.output.splitlines()[-1])
+def peer(options, path, key):
+    """A peer's figures, from the file of kept results where that has them."""
+    kept = options.keep.read_text().splitlines() if options.keep and options.keep.exists() else []
+    for record in map(json.loads, kept):
+        if key.items() <= record.items():
+            return record
+    run = timed(options.python, HERE / "peer.py", key["tool"], path)
+    record = key | {"seconds": run.seconds} | json.loads(run.output.splitlines()[-1])
+    if options.keep:
+        options.keep.write_text("\n".join([*kept, json.dumps(record)]) + "\n")
+    return record
 
 
-def main(python, *arguments):
-    seeds = [int(word) for word in arguments if word.isdigit()] or [0, 1, 2]
-    peers = [
-        "autogluon_default",
-        "autogluon_best",
-        *(word for word in arguments if not word.isdigit()),
-    ]
+def main(options):
     records = []
     with workspace() as folder:
-        for seed in seeds:
-            for table in TABLES:
-                path = public.write_split(table, seed, folder)
-                found = {
-                    f"bakeoff_{effort}": ours(folder, path, effort)
-                    for effort in ("quick", "standard")
-                }
-                found |= {name: peer(python, name, path) for name in peers}
-                for tool, figures in found.items():
-                    records.append({"table": table, "seed": seed, "tool": tool, **figures})
-                    print(records[-1], flush=True)
+        for seed in options.seeds:
+            for table in options.tables:
+                path, key = public.write_split(table, seed, folder), {"table": table, "seed": seed}
+                for effort in ("quick", "standard"):
+                    records.append(key | {"tool": f"bakeoff_{effort}"} | ours(folder, path, effort))
+                records += [peer(options, path, key | {"tool": name}) for name in options.peers]
+                print(*records[-2 - len(options.peers) :], sep="\n", flush=True)
     results = pd.DataFrame(records).drop(columns="seed")
-    print(results.groupby(["table", "tool"]).mean().round(4))
+    print(results.groupby(["table", "tool"]).mean().round(4).to_string())
     print(results.drop(columns="table").groupby("tool").mean().round(4))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("python")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1])
+    parser.add_argument("--tables", nargs="+", choices=public.TABLES, default=public.HELD_OUT)
+    parser.add_argument("--peers", nargs="*", choices=[*PEERS, "flaml"], default=PEERS)
+    parser.add_argument("--keep", type=Path, help="a file that keeps the peers' results")
+    main(parser.parse_args())

@@ -85,7 +85,9 @@ def test_a_model_is_never_tested_on_another_runs_split(acme):
 
 
 def test_evaluation_ships_nothing_and_the_rest_can_follow(acme):
-    acme.run(*ACME, "--namespaces", "business_threshold,evaluation", *DEARER)
+    # Amounts decide ties, so another one outdates the choice of the champion.
+    assert "under economics" in acme.refused(*ACME, "--namespaces", "business_threshold", *DEARER)
+    acme.run(*ACME, "--namespaces", "model_selection,business_threshold,evaluation", *DEARER)
     assert live_and_reported(acme) == (1, 1)
     assert outdated(acme) == {
         "figures",

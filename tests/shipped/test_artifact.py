@@ -42,7 +42,8 @@ def test_every_family_round_trips_in_a_new_process(tmp_path):
         run = small_run(selection=selection, store=tmp_path / name)
         assert run.ship() == 1
         assert run.release.provenance.champion == name
-        assert run.release.provenance.holds_training_rows == (name in ("knn", "svm", "blend"))
+        holds_rows = name in ("knn", "svm", "xgboost_made", "blend")
+        assert run.release.provenance.holds_training_rows == holds_rows
         expected[name] = run.risk(rows)
     subprocess.run([sys.executable, "-c", RELOAD, *expected], cwd=tmp_path, check=True)
     for name, risk in expected.items():

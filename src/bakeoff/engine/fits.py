@@ -131,7 +131,8 @@ def plain_fold(
     train, test = problem.encoded(outer)
     started = time.perf_counter()
     try:
-        predictor = candidate.family.fit(train, {**candidate.settings[chosen], **learnt})
+        setting = candidate.family.smooth({**candidate.settings[chosen], **learnt})
+        predictor = candidate.family.fit(train, setting)
         fitted = time.perf_counter()
         scores = _finite(predictor.scores(test))
     except Exception as error:

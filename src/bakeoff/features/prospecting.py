@@ -58,6 +58,9 @@ class _Levels(NamedTuple):
     z: float
 
 
+Found = dict[tuple[int, ...], _Levels]
+
+
 class _Combiner:
     """Scores sets of features by whether rows with the same values have alike residuals."""
 
@@ -67,28 +70,41 @@ class _Combiner:
 
     def search(self, is_category: np.ndarray) -> list[tuple[int, ...]]:
         single = self._singles(is_category)
-        # Many whole numbers are codes if their values matter one by one, and amounts otherwise.
-        codes = [k for k, each in single.items() if each.z > COMBINATION_Z and not is_category[k]]
-        usable = [k for k in single if is_category[k] or single[k].size <= FEW_VALUES or k in codes]
-        usable = sorted(sorted(usable, key=lambda k: -single[k].size)[:COMBINED])
-        found: dict[tuple[int, ...], _Levels] = {(k,): single[k] for k in codes}
-        pairs = {(a, b): self._joined(single[a], single[b]) for a, b in combinations(usable, 2)}
+
+        def priority(k: int) -> tuple[bool, int]:
+            """Many whole numbers may be codes, but are more often amounts."""
+            is_code = is_category[k] or single[k].size <= FEW_VALUES or single[k].z > COMBINATION_Z
+            return not is_code, -single[k].size
+
+        usable = {k: single[k] for k in sorted(sorted(single, key=priority)[:COMBINED])}
+        pairs = self._pairs(usable)
+        chosen = _best(pairs, MOST)
+        paired = {k for features in chosen for k in features}
+        codes: Found = {
+            (k,): each
+            for k, each in single.items()
+            if not is_category[k] and each.size > FEW_VALUES
+            if each.z > COMBINATION_Z or k in paired
+        }
+        return [*_best(codes, MOST), *chosen, *self._extended(pairs, usable)]
+
+    def _pairs(self, single: dict[int, _Levels]) -> Found:
+        pairs = {(a, b): self._joined(single[a], single[b]) for a, b in combinations(single, 2)}
         # Once some pairs clearly matter, fainter ones are likely to be real as well.
         clear = sum(each.z > COMBINATION_Z for each in pairs.values())
         bar = FAINT_Z if clear >= 2 else COMBINATION_Z
-        found |= {features: each for features, each in pairs.items() if each.z > bar}
-        chosen = _best(found, MOST)
-        front: dict[tuple[int, ...], _Levels] = {
-            features: each for features, each in found.items() if features in pairs
-        }
+        return {features: each for features, each in pairs.items() if each.z > bar}
+
+    def _extended(self, front: Found, single: dict[int, _Levels]) -> list[tuple[int, ...]]:
+        chosen: list[tuple[int, ...]] = []
         for _ in range(2, LONGEST):
-            longer = {}
+            longer: Found = {}
             for features in _best(front, BEAM):
-                for k in (k for k in usable if k not in features):
+                for k in (k for k in single if k not in features):
                     joined = self._joined(front[features], single[k])
                     if joined.gain > front[features].gain and joined.z > COMBINATION_Z:
                         longer[tuple(sorted([*features, k]))] = joined
-            chosen, front = [*chosen, *_best(longer, BEAM + 1)], longer
+            chosen, front = chosen + _best(longer, BEAM + 1), longer
         return chosen
 
     def _singles(self, is_category: np.ndarray) -> dict[int, _Levels]:
@@ -117,7 +133,7 @@ class _Combiner:
         return _Levels(codes, count, gain, gain / np.sqrt(variance + 1))
 
 
-def _best(found: dict[tuple[int, ...], _Levels], most: int) -> list[tuple[int, ...]]:
+def _best(found: Found, most: int) -> list[tuple[int, ...]]:
     return sorted(found, key=lambda features: -found[features].gain)[:most]
 
 

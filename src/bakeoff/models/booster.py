@@ -51,7 +51,7 @@ class Trees(Predictor):
         return cls(np.frombuffer(booster.save_raw("ubj"), dtype=np.uint8))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"stored": self.stored}
+        return {name: value for name, value in vars(self).items() if name != "booster"}
 
     @cached_property
     def booster(self) -> xgboost.Booster:
@@ -63,10 +63,10 @@ class Trees(Predictor):
         )
         return np.asarray(found, dtype=float)
 
-    def shares(self, rows: Encoded) -> np.ndarray:
-        """The margin split among the features: each split's change, along the row's paths."""
+    def shares(self, rows: Encoded, *, shapley: bool) -> np.ndarray:
+        """The margin split among the features: by Shapley values, or along the row's paths."""
         matrix = xgboost.DMatrix(rows.ordinal)
-        return self.booster.predict(matrix, pred_contribs=True, approx_contribs=True)[:, :-1]
+        return self.booster.predict(matrix, pred_contribs=True, approx_contribs=not shapley)[:, :-1]
 
     def explain(self, subject: Subject) -> Tables:
         return {"gain": gain_table(self.gains(len(subject.features)), subject)}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,18 +18,24 @@ from bakeoff.stats.logistic import logistic_loss
 
 LOOK_EVERY = 5  # rounds between looks at the validation rows
 ROUNDS_GROWTH = 0.3  # more rows bear more rounds, but far fewer than in proportion
+OUTER_GROWTH = 1.5  # an outer fold's training rows, over an inner one's
 SAMPLED = 4  # times the rows that tuning had
 DEEPER = {4: 6, 6: 9, 9: 13}
+# Beyond these, Shapley values would take minutes for a batch as large as the table.
+SHAPLEY_DEPTH, SHAPLEY_ROWS = 4, 50_000
 CURVE_ROWS = 4000  # of the training rows, in the picture of the loss by round
 _OURS = ("n_estimators", "early_stopping_rounds", "class_weight", "refine", "rounds")
 
 
+@dataclass(frozen=True)
 class Boosted(Trees):
+    shapley: bool = True  # or else its reasons follow each row's paths, which also add up
+
     def scores(self, rows: Encoded) -> np.ndarray:
         return self.margins(rows)
 
     def contributions(self, rows: Encoded) -> np.ndarray:
-        return self.shares(rows)
+        return self.shares(rows, shapley=self.shapley)
 
     def explain(self, subject: Subject) -> Tables:
         return super().explain(subject) | {
@@ -48,7 +55,8 @@ def fit(train: Encoded, setting: Setting) -> Boosted:
     booster, matrix = _start(train, setting)
     for round_ in range(setting.get("rounds") or int(positive(setting, "n_estimators"))):
         booster.update(matrix, round_)
-    return Boosted.of(booster)
+    is_small = 0 < setting["max_depth"] <= SHAPLEY_DEPTH and len(train) <= SHAPLEY_ROWS
+    return replace(Boosted.of(booster), shapley=is_small)
 
 
 def watch(
@@ -88,6 +96,11 @@ def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setti
 def deeper(setting: Setting) -> Setting | None:
     depth = DEEPER.get(setting["max_depth"])
     return setting | {"max_depth": depth} if depth else None
+
+
+def smooth(setting: Setting) -> Setting:
+    """Half the way to what ships: the inner folds' large steps would understate the family."""
+    return final(setting | {"refine": max(setting["refine"] // 2, 1)}, OUTER_GROWTH)
 
 
 def final(setting: Setting, growth: float) -> Setting:
@@ -165,6 +178,7 @@ XGBOOST = Family(
     ),
     deeper=deeper,
     path=path,
+    smooth=smooth,
     final=final,
     supports=Supports(reasons="exact"),
 )

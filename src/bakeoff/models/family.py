@@ -84,6 +84,7 @@ class Family:
     deeper: Callable[[Setting], Setting | None] | None = None
     path: Path | None = None  # a faster way through a grid than one fit per setting
     rough: Callable[[Setting], Setting] = dict  # a cheaper stand-in for the inner folds
+    smooth: Callable[[Setting], Setting] = dict  # for an outer fold, once counts have been learnt
     # The setting for the fit that ships, given how many times more rows it has than tuning had.
     final: Callable[[Setting, float], Setting] = as_tuned
     supports: Supports = field(default_factory=Supports)

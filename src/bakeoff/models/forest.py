@@ -21,7 +21,7 @@ class Forest(Trees):
 
     def contributions(self, rows: Encoded) -> np.ndarray:
         """Changes in risk along each tree's path, rescaled to the change in log-odds."""
-        shares, risk = self.shares(rows), self.margins(rows)
+        shares, risk = self.shares(rows, shapley=False), self.margins(rows)
         moved = shares.sum(axis=1)
         change = log_odds(risk, FLOOR) - log_odds(risk - moved, FLOOR)
         return shares * np.divide(change, moved, out=np.ones(len(rows)), where=moved != 0)[:, None]
@@ -70,8 +70,8 @@ def fit(train: Encoded, setting: Setting) -> Forest:
 
 
 def rough(setting: Setting) -> Setting:
-    """A sixth of the trees is enough to tell settings apart."""
-    return setting | {"times": 1 / 6}
+    """A share of the trees tells settings apart. Small leaves are noisier, and need a larger."""
+    return setting | {"times": 1 / 6 if positive(setting, "min_samples_leaf") > 4 else 0.3}
 
 
 def deeper(setting: Setting) -> Setting | None:

@@ -75,6 +75,7 @@ XGBOOST_MADE = replace(
         "min_child_weight": [0.5],
     },
     deeper=None,
+    smooth=dict,
     path=path,
     holds_rows=True,
 )

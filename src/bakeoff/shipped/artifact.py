@@ -170,5 +170,5 @@ def _make_probes(contents: Contents) -> dict[str, list[str]]:
         value = np.clip(near_a_cut, seen.low, seen.high) + offsets[column.name]
         return f"{value:.12e}"
 
-    schema = contents.layout.schema
-    return {name: [cell(schema[name]) for _ in range(PROBES)] for name in contents.layout.inputs}
+    inputs = contents.layout.schema.only(contents.layout.inputs).columns
+    return {column.name: [cell(column) for _ in range(PROBES)] for column in inputs}

@@ -55,7 +55,7 @@ def test_in_time_order_no_row_learns_from_a_later_outcome(groups):
     for learn in (
         lambda rows: cross_fitted_rates(level, rows),
         lambda rows: cross_fitted_blend(scores, rows, fold),
-        lambda rows: choose_calibration(scores[:, 0], rows, fold, "sigmoid")[1],
+        lambda rows: choose_calibration(scores[:, 0], rows, fold, "sigmoid", first_rate=0.5)[1],
     ):
         one, two = (learn(Rows(outcomes, groups, LATE)) for outcomes in (y, other))
         np.testing.assert_array_equal(one[:3000], two[:3000])
