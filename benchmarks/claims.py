@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.metrics import make_scorer, roc_auc_score
 from sklearn.model_selection import TunedThresholdClassifierCV
 
+import contests
 import textbook
 import worlds
 import years
@@ -51,42 +52,24 @@ def true_auc(risk, score):
     return roc_auc_score(y, np.tile(score, 2), sample_weight=np.append(risk, 1 - risk))
 
 
-def _contest(weights, columns, rows, seed):
-    own = {
-        f"m{k}": {"type": "worlds.LeastSquares", "params": {"columns": chosen}}
-        for k, chosen in enumerate(columns)
-    }
-    selection = {"candidates": [], "estimators": own, "effort": "quick", "repeats": 2}
-    run = run_on(worlds.rivals(rows, seed, weights)[0], data=DATA, selection=selection)
-    return run["leaderboard"].set_index("candidate")["verdict"].drop("baseline")
+def verdicts(runs=200):
+    """Seeds below 1,000 were used in setting the test's one constant."""
+    for design in contests.DESIGNS:
+        for learner, depth in (("linear models", 0), ("trees of depth 4", 4), ("deep trees", 12)):
+            rates = repeat(partial(contests.equal_called_worse, design, depth, 1250), runs)
+            for metric, rate in zip(contests.METRICS, rates.mean(axis=0), strict=True):
+                yield f"7 equal {learner}, {design}, {metric}: one called worse", rate
 
 
-def equal_called_worse(shared, rows, seed):
-    """Seven candidates, each with a column of its own beside `shared` columns that all have."""
-    weights = np.array([0.4] * 7 + [0.7] * shared)
-    columns = [[k, *range(7, 7 + shared)] for k in range(7)]
-    return (_contest(weights, columns, rows, seed) == "worse").any()
-
-
-# Without the last column, the AUC is lower by 0.02 (see `verdicts`).
-GAP_WEIGHTS = np.array([0.7, 0.7, 0.7, 0.467])
-
-
-def gap_found(candidates, rows, seed):
-    columns = [[0, 1, 2], *[[0, 1, 2, 3]] * (candidates - 1)]
-    return _contest(GAP_WEIGHTS, columns, rows, seed)["m0"] == "worse"
-
-
-def verdicts():
-    for shared, rows in ((0, 1250), (3, 1250), (3, 5000)):
-        rate = repeat(partial(equal_called_worse, shared, rows), 400).mean()
-        yield f"7 equal models, {shared} shared columns, {rows:,} rows: one called worse", rate
-    table, risk = worlds.rivals(400_000, FRESH, GAP_WEIGHTS)
-    X = table.to_numpy()[:, :4]
-    yield "the true gap", true_auc(risk, risk) - true_auc(risk, X[:, :3] @ GAP_WEIGHTS[:3])
-    for candidates, rows in ((2, 1250), (2, 5000), (9, 1250), (9, 5000), (9, 12500)):
-        rate = repeat(partial(gap_found, candidates, rows), 100).mean()
-        yield f"that gap found, {candidates} models, {rows:,} rows", rate
+def power(runs=200):
+    table, risk = worlds.rivals(400_000, FRESH, contests.GAP_WEIGHTS)
+    without = table.to_numpy()[:, :3] @ contests.GAP_WEIGHTS[:3]
+    yield "the true gap", true_auc(risk, risk) - true_auc(risk, without)
+    cases = [(design, 0, rows) for design in contests.DESIGNS for rows in (2500, 5000)]
+    for design, depth, rows in [("two repeats", 0, 1250), *cases, ("two repeats", 4, 5000)]:
+        rates = repeat(partial(contests.gap_found, design, depth, rows), runs).mean(axis=0)
+        for metric, rate in zip(contests.METRICS, rates, strict=True):
+            yield f"found among 9 of depth {depth}, {design}, {rows:,} rows, {metric}", rate
 
 
 def covered(world, test_rows, draws, seed):
@@ -228,7 +211,9 @@ def monitoring(models=24, first_seed=100):
             yield f"{world.__name__}: {name}", rate
 
 
-CLAIMS = {claim.__name__: claim for claim in (verdicts, coverage, noise, regret, drift, monitoring)}
+CLAIMS = {
+    claim.__name__: claim for claim in (verdicts, power, coverage, noise, regret, drift, monitoring)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or CLAIMS:

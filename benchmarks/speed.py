@@ -30,17 +30,35 @@ def yardstick(folder, table):
     return timed(sys.executable, HERE / "textbook.py", public.write_split(table, 0, folder))
 
 
-def selection(folder, tables=("loans", "bank_churn", "hr")):
+def selection(folder, tables=("german", "telecom", "loans")):
     for table in tables:
-        data = add_client(folder, f"s_{table}", public.write_split(table, 0, folder), split=HOLDOUT)
-        ours, theirs = kedro(folder, f"s_{table}", *SELECTION), yardstick(folder, table)
+        path, theirs = public.write_split(table, 0, folder), yardstick(folder, table)
+        same = {"candidates": list(textbook.FAMILIES), "repeats": 2}
+        data = add_client(folder, f"s_{table}", path, split=HOLDOUT, selection=same)
+        add_client(folder, f"d_{table}", path, split=HOLDOUT)
+        ours, default = (kedro(folder, f"{k}_{table}", *SELECTION).seconds for k in "sd")
         means = pd.read_csv(data / "08_reporting/leaderboard.csv", index_col="candidate")["mean"]
-        gaps = (means - pd.Series(json.loads(theirs.output))).drop("baseline").dropna()
+        gaps = (means - pd.Series(json.loads(theirs.output))).drop("baseline")
         yield (
-            f"{table}: {theirs.seconds / ours.seconds:.1f} times the textbook's speed "
-            f"({ours.seconds:.1f} s against {theirs.seconds:.0f} s); least AUC difference "
-            f"{gaps.min():+.4f} ({gaps.idxmin()})"
+            f"{table}: {theirs.seconds / ours:.1f} times the textbook's speed ({ours:.1f} s "
+            f"against {theirs.seconds:.0f} s), {theirs.seconds / default:.1f} with the default "
+            f"candidates; AUC differences {gaps.round(4).to_dict()}"
         )
+
+
+def wide(folder):
+    """The same rows and signal, with and without the columns of noise."""
+    table, aucs = worlds.wide(5000, 1, 1900)[0], []
+    for name, columns in (("narrow", [*table.columns[:5], "c0", "y"]), ("wide", table.columns)):
+        table[columns].to_csv(folder / f"{name}.csv", index=False)
+        data = add_client(folder, name, f"{name}.csv", selection={"prefer": "best"})
+        seconds = kedro(folder, name).seconds
+        summary = json.loads((data / "08_reporting/summary.json").read_bytes())
+        aucs.append(summary["test"]["roc_auc"]["value"])
+    yield (
+        f"5,000 by 1,900: {seconds / yardstick(folder, 'loans').seconds:.2f} times the textbook on "
+        f"loans ({seconds:.0f} s), {aucs[0] - aucs[1]:.4f} AUC lost"
+    )
 
 
 def rerun(folder):
@@ -70,7 +88,7 @@ def rerun(folder):
 def _whole_run(folder, rows, columns, categories):
     name = f"w_{rows}_{columns}_{categories}"
     worlds.wide(rows, 0, columns, categories)[0].to_csv(folder / f"{name}.csv", index=False)
-    add_client(folder, name, f"{name}.csv", economics=MONEY)
+    add_client(folder, name, f"{name}.csv", economics=MONEY, selection={"prefer": "best"})
     return name, kedro(folder, name, memory=True)
 
 
@@ -95,6 +113,10 @@ def million(folder):
         f"whole run: {ratio:.1f} times the textbook on loans ({run.seconds:.0f} s), "
         f"{run.gigabytes:.1f} GB"
     )
+    for cost, stage in ((3000, "business_threshold"), (4000, "__default__")):
+        again = kedro(folder, name, "--pipeline", stage, "--params", f"economics.event_cost={cost}")
+        share = again.seconds / run.seconds
+        yield f"another amount, through {stage}: {share:.2f} of that ({again.seconds:.1f} s)"
     for what, arguments in (
         ("scoring with reasons", ("--pipeline", "scoring", "--params", f"batch={name}.csv")),
         (
@@ -174,7 +196,7 @@ def commands(folder):
         yield f"{what}: {timed(*command, cwd=folder).seconds:.1f} s"
 
 
-MEASURES = {f.__name__: f for f in (selection, rerun, growth, million, scoring, commands)}
+MEASURES = {f.__name__: f for f in (selection, wide, rerun, growth, million, scoring, commands)}
 
 if __name__ == "__main__":
     with workspace() as scratch:

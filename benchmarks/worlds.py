@@ -68,11 +68,17 @@ def wide(rows, seed, columns=30, categories=12):
     return _table(X, expit(score), rng, **more)
 
 
-def rivals(rows, seed, weights):
-    """One independent column per weight. Columns of equal weight are equally good."""
+def rivals(rows, seed, weights, group_size=1):
+    """One independent column per weight. Columns of equal weight are equally good.
+
+    Runs of `group_size` rows share much of each column, and a hidden part of their risk.
+    """
     rng = np.random.default_rng(seed)
-    X = rng.normal(size=(rows, len(weights)))
-    return _table(X, expit(-1.5 + X @ weights), rng)
+    X, hidden = rng.normal(size=(rows, len(weights))), 0
+    if group_size > 1:
+        shared = rng.normal(size=(rows, len(weights) + 1))[np.arange(rows) // group_size]
+        X, hidden = 0.6 * X + 0.8 * shared[:, 1:], shared[:, 0]
+    return _table(X, expit(-1.5 + hidden + X @ weights), rng)
 
 
 class LeastSquares(ClassifierMixin, BaseEstimator):

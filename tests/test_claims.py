@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import claims
+import contests
 import worlds
 import years
 from bakeoff import demo
@@ -22,12 +23,13 @@ def test_the_demo_generators_give_their_true_risks():
         assert y[risk > 0.5].mean() == pytest.approx(risk[risk > 0.5].mean(), abs=0.02)
 
 
-def test_equal_candidates_are_rarely_called_worse():
-    assert rate(partial(claims.equal_called_worse, 3, 600), 40) <= 0.05
+@pytest.mark.parametrize("design", contests.DESIGNS)
+def test_equal_candidates_are_rarely_called_worse(design):
+    assert rate(partial(contests.equal_called_worse, design, 4, 600), 20).mean() <= 0.05
 
 
-def test_a_true_gap_is_found_with_enough_rows():
-    assert rate(partial(claims.gap_found, 2, 8000), 6) > 0.8
+def test_a_true_gap_is_found_among_nine_candidates():
+    assert rate(partial(contests.gap_found, "two repeats", 0, 5000), 10)[0] >= 0.9
 
 
 @pytest.mark.parametrize("world", [worlds.loans, worlds.patients])

@@ -1,11 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 import xgboost
 from scipy.special import expit, logit
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from bakeoff.core.rows import Rows
@@ -100,3 +103,24 @@ def test_the_spline_finds_a_cliff_a_bowl_and_an_interaction_and_ignores_noise():
 def test_the_baseline_is_the_event_rate(fold):
     train, test, _ = fold
     assert set(fit("baseline", train).scores(test)) == {logit(train.y.mean())}
+
+
+def test_the_exact_machine_is_scikit_learns_on_the_same_kernel(fold):
+    train, test, _ = fold
+    model = fit("svm", train, landmarks=None, gamma=0.06, C=0.5)
+    features = Nystroem(gamma=model.gamma, n_components=len(train), random_state=0).fit(train.dense)
+    reference = LinearSVC(C=0.5).fit(features.transform(train.dense), train.y)
+    expected = reference.decision_function(features.transform(test.dense))
+    assert np.corrcoef(model.scores(test), expected)[0, 1] > 0.98
+
+
+def test_a_forest_of_random_splits_scores_as_scikit_learns_does(fold):
+    train = fold[0]
+    ranks = pd.DataFrame(train.ordinal).rank(method="dense") - 1
+    options = {"n_estimators": 9, "max_features": 0.5, "min_samples_leaf": 2, "max_depth": None}
+    reference = ExtraTreesClassifier(max_leaf_nodes=len(train), random_state=0, **options)
+    expected = reference.fit(ranks, train.y).predict_proba(ranks)[:, 1]
+    forest = fit("random_forest", train, splits="random", **options)
+    assert forest.is_sound(train.X.shape[1])
+    np.testing.assert_allclose(forest.margins(train), expected, atol=1e-6)
+    assert np.ptp(expected - forest.shares(train, shapley=False).sum(axis=1)) < 1e-5

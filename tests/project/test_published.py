@@ -30,7 +30,7 @@ def test_bank_churn_tuned():
     test, forest = summary["test"], summary["selection"]["candidates"]["random_forest"]
     assert (summary["events"]["test"], summary["champion"]) == (405, "xgboost")
     assert means(summary) == pytest.approx({"xgboost": 0.8638, "random_forest": 0.8620}, abs=0.01)
-    assert forest["verdict"] != "worse"
+    assert forest["p_corrected"] == pytest.approx(0.046, abs=0.02)
     assert forest["difference"] >= -0.005
     assert test["roc_auc"]["value"] == pytest.approx(0.875, abs=0.01)
     assert test["profit"]["value"] == pytest.approx(610_800, rel=0.02)

@@ -133,3 +133,15 @@ def test_the_model_that_the_command_scores_with_stays_live(acme):
     assert len(list(acme.path("acme", "07_model_output/log/batches").iterdir())) == 1
     assert "version 1 stays live" in acme.run(*ACME, *DEARER)
     assert live_and_reported(acme) == (1, 2)
+
+
+def test_an_unchanged_table_is_not_read_again_and_a_changed_one_is(acme):
+    def is_read(*arguments):
+        return "Columns:" in acme.run(*ACME, "--pipeline", "business_threshold", *arguments)
+
+    assert not is_read(*DEARER)
+    loans(1000, 5)[0].to_csv(acme.folder / "acme.csv", index=False)
+    assert is_read()
+    acme.path("acme", "05_model_input/development_rows.pickle").write_bytes(b"half")
+    assert is_read()
+    assert is_read("--params", "data.exclude=noise_1")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bakeoff.stats.comparison import Comparison, beyond_luck, compare, verdict
+from bakeoff.stats.comparison import Comparison, beyond_luck, fold_p_values, verdict
 from bakeoff.stats.intervals import bootstrap, mean_estimate, weighted_means, wilson
 from bakeoff.stats.reliability import agreement
 
@@ -10,11 +10,9 @@ from bakeoff.stats.reliability import agreement
 def test_the_corrected_test_by_hand():
     # Mean 0.02, variance 0.0001; t = 0.02 / sqrt((1/3 + 100/400) * 0.0001) = 2.6186 on 2 degrees.
     differences = np.array([0.01, 0.02, 0.03])
-    found = compare(differences, test_to_train=100 / 400, comparisons=3)
-    assert found.p_corrected == pytest.approx(2 * stats.t.sf(2.6186, 2), rel=1e-4)
-    assert found.p_naive == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
-    assert found.p_adjusted == pytest.approx(3 * found.p_corrected)
-    assert found.high == pytest.approx(0.02 + stats.t.ppf(1 - 0.025 / 3, 2) * 0.0076376, rel=1e-4)
+    naive, corrected = fold_p_values(differences, test_to_train=100 / 400)
+    assert corrected == pytest.approx(2 * stats.t.sf(2.6186, 2), rel=1e-4)
+    assert naive == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
-from bakeoff.stats.metrics import METRICS, Ranking
+from bakeoff.stats.metrics import METRICS, Ranking, Resampler
 from bakeoff.stats.performance import Contestant, Stakes, confusion, measure
 
 
@@ -61,3 +61,15 @@ def test_decision_figures_and_pairing(rows):
     assert found["a", "profit"].value == pytest.approx(100 * counts["tp"] - 20 * counts["fp"])
     assert found["a", "total_cost"].value == pytest.approx(100 * counts["fn"] + 20 * counts["fp"])
     assert found["a", "roc_auc"].minus(found["b", "roc_auc"]).estimate() == (0, 0, 0)
+
+
+def test_bands_move_no_resampled_figure_of_a_large_test():
+    rng = np.random.default_rng(0)
+    risk = rng.beta(1, 6, 60_000)
+    y, weights = (rng.random(60_000) < risk).astype(int), rng.poisson(1, (3, 60_000)).astype("f4")
+    banded = Resampler(y, risk).ranking(weights)
+    for k, each in enumerate(weights):
+        auc = reference.roc_auc_score(y, risk, sample_weight=each)
+        precision = reference.average_precision_score(y, risk, sample_weight=each)
+        assert banded.roc_auc()[k] == pytest.approx(auc, abs=5e-5)
+        assert banded.average_precision()[k] == pytest.approx(precision, abs=3e-4)

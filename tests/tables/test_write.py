@@ -1,3 +1,4 @@
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from bakeoff.core.files import replacing
 from bakeoff.features.layout import hash_keys
 from bakeoff.tables.read import read_table
+from bakeoff.tables.words import label_key
 from bakeoff.tables.write import write_sheet
 
 TABLE = pd.DataFrame({"=id": ["00123", "=1+1", "@x", "-5", "+A1"], "gain": [-1.5, 0, 1, 2, None]})
@@ -34,3 +36,28 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
         scratch.write_text("half")
         raise OSError("the disk is full")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_awkward_cells_come_back_as_they_were(tmp_path, monkeypatch):
+    monkeypatch.setattr("bakeoff.tables.write.BLOCK_ROWS", 2)
+    table = pd.DataFrame(
+        {
+            "a, b": ['say "hi", <b>&', "two\nlines", "née 日本", None, "</t></is></c>"],
+            "risk": [1e-7, 0.1 + 0.2, 1e22, None, 3],
+            "act": pd.array([1, None, 0, 1, 0], dtype="Int64"),
+        },
+        index=[7, 3, 3, 1, 0],
+    )
+    expected = table.reset_index(drop=True).astype({"act": float})
+    write_sheet(table, tmp_path / "t.csv")
+    write_sheet(table, tmp_path / "t.xlsx")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "t.csv"), expected)
+    pd.testing.assert_frame_equal(pd.read_excel(tmp_path / "t.xlsx"), expected)
+    assert read_table(tmp_path / "t.xlsx")["a, b"][0] == expected["a, b"][0]
+    assert openpyxl.load_workbook(tmp_path / "t.xlsx", read_only=True).active.max_row == 6
+
+
+def test_an_id_has_the_hash_of_its_label_key():
+    ids = ["7", "007", "7.0", "AB-1", " ab-1 ", "Ab_1.", "0", "É1", "", "'=1", "nan"]
+    expected = pd.util.hash_array(np.array([label_key(each) for each in ids], dtype=object))
+    assert hash_keys(pd.Series(ids)).tolist() == hash_keys(ids).tolist() == expected.tolist()

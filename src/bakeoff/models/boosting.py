@@ -94,8 +94,11 @@ def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setti
 
 
 def deeper(setting: Setting) -> Setting | None:
-    depth = DEEPER.get(setting["max_depth"])
-    return setting | {"max_depth": depth} if depth else None
+    """A deep tree draws its columns split by split, so that it can combine any of them."""
+    if setting["max_depth"] not in DEEPER:
+        return None
+    drawing = {"colsample_bytree": 1, "colsample_bynode": 0.5}
+    return setting | drawing | {"max_depth": DEEPER[setting["max_depth"]]}
 
 
 def smooth(setting: Setting) -> Setting:

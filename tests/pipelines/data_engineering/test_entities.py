@@ -157,3 +157,21 @@ def test_people_whose_values_drift_are_found_without_a_key():
     table["income"] *= rng.normal(1, 0.03, len(person))
     tested = small_run(table, data={"id": None}).test_rows.positions
     assert np.isin(person[tested], np.delete(person, tested)).mean() < 0.05
+
+
+def test_crossed_codes_with_popular_values_stay_features(run_on):
+    rng = np.random.default_rng(0)
+    codes = {name: rng.zipf(1.1, 6000) % 1200 for name in ("a", "b", "c", "d")}
+    score = sum(rng.normal(0, 1.2, 1200)[code] for code in codes.values())
+    table = pd.DataFrame({name: np.char.add("K", code.astype(str)) for name, code in codes.items()})
+    _, decisions = run_on(table.assign(default=rng.random(6000) < expit(score)))
+    assert set(decisions.values()) == {"used"}
+
+
+def test_the_folds_part_near_copies_where_the_clients_holdout_does():
+    table, person, rng = panel(effect=2.5)
+    split = {"test_column": "part", "test_value": 0}
+    for part, is_grouped in ((rng.integers(5, size=3000), False), (person % 5, True)):
+        run = small_run(table.assign(part=part), data={"id": None}, split=split)
+        assert (len(set(run.development_rows.rows.groups)) < 300) == is_grouped
+        assert ("flatters the model on any others" in run.findings.warnings[0]) != is_grouped

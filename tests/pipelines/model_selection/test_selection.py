@@ -12,8 +12,6 @@ from bakeoff import InputError
 from bakeoff.demo import loans
 from bakeoff.engine.fits import FamilyError
 from bakeoff.pipelines.model_selection.blend import fit_blend
-from bakeoff.pipelines.model_selection.leaderboard import tie_rule
-from bakeoff.stats.comparison import Comparison
 from support import Run, small_run
 
 REFERENCES = {
@@ -36,17 +34,6 @@ def test_a_users_estimator_scores_as_in_scikit_learn_on_the_same_folds():
     assert run.board.loc["bayes", ["mean", "std"]].tolist() == pytest.approx(
         [expected.mean(), expected.std(ddof=1)], abs=1e-4
     )
-
-
-def test_the_tie_rule_needs_both_no_clear_loss_and_a_small_gap():
-    gaps = {
-        "blend": (0, 0, 0),
-        "tied": (-0.004, -0.02, 0.01),
-        "far": (-0.02, -0.06, 0.02),
-        "worse": (-0.004, -0.007, -0.001),
-    }
-    comparisons = {name: Comparison(*gap, 1, 1, 1) for name, gap in gaps.items()}
-    assert tie_rule(comparisons, {"blend": 9, "tied": 5, "far": 1, "worse": 2}, 0.005) == "tied"
 
 
 @pytest.mark.parametrize("effort", ["standard", "quick"])

@@ -22,7 +22,7 @@ def build_leaderboard(
 ) -> pd.DataFrame:
     """Best first. `difference` is to the best, signed so that below 0 is worse for any metric."""
     metric, margin, best = standings.metric, standings.margin, standings.best_first[0]
-    records = []
+    tied, records = standings.tied_among(standings.best_first), []
     for name in standings.best_first:
         entry, folds = entries[name], fold_scores[fold_scores["candidate"] == name]
         figures = folds.drop(columns=["candidate", "fold", "setting"])
@@ -33,7 +33,7 @@ def build_leaderboard(
             "std": spread[metric],
             "verdict": "best" if name == best else verdict(comparison, margin),
             "champion": name == champion,
-            "tied": standings.is_tied(name, best),
+            "tied": name in tied,
             "metric": metric,
             "error": corrected_error(standings.scores.by_fold(name), plan.test_to_train),
             **comparison._asdict(),

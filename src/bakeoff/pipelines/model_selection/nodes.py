@@ -109,7 +109,8 @@ def choose_champion(
         champion, reason = "baseline", "no model"
     elif selection.prefer == "simplest":
         tied = standings.tied_among(allowed)
-        champion, reason = min(tied, key=lambda name: entries[name].complexity), "simplest"
+        champion = min(tied, key=lambda name: entries[name].complexity)
+        reason = "simplest" if allowed[0] in tied else "money"
     else:
         champion, reason = allowed[0], "best"
 

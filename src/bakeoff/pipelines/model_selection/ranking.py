@@ -29,20 +29,25 @@ class Standings:
         differences = self.scores.by_fold(name) - self.scores.by_fold(best)
         return Comparison(*estimate, *fold_p_values(differences, self.test_to_train), p_adjusted)
 
-    def earns_less(self, name: str, best: str) -> bool:
-        """`best` was not picked for its profit, so this pair is judged alone."""
-        if self.profit is None or self.metric == "profit":
-            return False
-        return self.profit.difference(name, best).high < 0
-
-    def is_tied(self, name: str, best: str) -> bool:
-        """Not worse than the best, within the margin of it, and not clearly earning less."""
-        found = self.compare(name, best)
-        is_close = verdict(found, self.margin) != "worse" and found.difference >= -self.margin
-        return is_close and not self.earns_less(name, best)
-
     def tied_among(self, best_first: Sequence[str]) -> list[str]:
-        return [name for name in best_first if self.is_tied(name, best_first[0])]
+        """Those not worse than the first, within the margin of it, and not clearly earning less."""
+        best, profit = best_first[0], self.profit
+        found = {name: self.compare(name, best) for name in best_first}
+        close = [
+            name
+            for name, each in found.items()
+            if verdict(each, self.margin) != "worse" and each.difference >= -self.margin
+        ]
+        if profit is None or self.metric == "profit":
+            return close
+        # The best was not picked for its profit, so that pair is judged alone. The richest was.
+        richest = max(close, key=lambda name: profit.by_fold(name).mean())
+        return [
+            name
+            for name in close
+            if profit.difference(name, best).high >= 0
+            and profit.among_all(name, richest)[0].high >= 0
+        ]
 
 
 def margin_in_units(selection: Selection, development: Development, economics: Economics) -> float:

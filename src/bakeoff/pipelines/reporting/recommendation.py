@@ -79,11 +79,12 @@ def _comparison(say: Vocabulary) -> Iterator[Point]:
     if champion != best:
         why = {
             "simplest": "but the two are tied, so the simpler one wins",
+            "money": "but clearly earns less than a model that is as good",
             "constraint": f"but {chosen.ruled_out.get(best)}",
             "rubric": "but ranks lower on the readiness rubric",
         }[chosen.reason]
         yield Point(f"{text}. {leader}, {why}.")
-        if champion in chosen.profit_differences:
+        if champion in chosen.profit_differences and chosen.reason != "money":
             yield Point(_price(say, chosen.profit_differences[champion]))
     elif len(fitted) > 1 and not rivals:
         yield Point(f"{text}, clearly ahead of all others.")
