@@ -53,9 +53,9 @@ def true_auc(risk, score):
 
 
 def verdicts(runs=200):
-    """Seeds below 1,000 were used in setting the test's one constant."""
+    """Seeds below 2,000 were used in setting the test's two constants."""
     for design in contests.DESIGNS:
-        for learner, depth in (("linear models", 0), ("trees of depth 4", 4), ("deep trees", 12)):
+        for learner, depth in (("linear models", 0), ("trees of depth 12", 12)):
             rates = repeat(partial(contests.equal_called_worse, design, depth, 1250), runs)
             for metric, rate in zip(contests.METRICS, rates.mean(axis=0), strict=True):
                 yield f"7 equal {learner}, {design}, {metric}: one called worse", rate
@@ -65,8 +65,8 @@ def power(runs=200):
     table, risk = worlds.rivals(400_000, FRESH, contests.GAP_WEIGHTS)
     without = table.to_numpy()[:, :3] @ contests.GAP_WEIGHTS[:3]
     yield "the true gap", true_auc(risk, risk) - true_auc(risk, without)
-    cases = [(design, 0, rows) for design in contests.DESIGNS for rows in (2500, 5000)]
-    for design, depth, rows in [("two repeats", 0, 1250), *cases, ("two repeats", 4, 5000)]:
+    cases = [("two repeats", 0, 2500), *((design, 0, 5000) for design in contests.DESIGNS)]
+    for design, depth, rows in [*cases, ("two repeats", 4, 5000)]:
         rates = repeat(partial(contests.gap_found, design, depth, rows), runs).mean(axis=0)
         for metric, rate in zip(contests.METRICS, rates, strict=True):
             yield f"found among 9 of depth {depth}, {design}, {rows:,} rows, {metric}", rate

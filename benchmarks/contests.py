@@ -18,7 +18,7 @@ from bakeoff.stats.comparison import verdict
 DESIGNS = ("two repeats", "one repeat", "groups", "time order")
 METRICS = ("roc_auc", "average_precision", "log_loss", "brier", "profit")
 MONEY = Economics(event_cost=8000, false_alarm_cost=1200)
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 # Without the last column, the AUC is lower by 0.02.
 GAP_WEIGHTS = np.array([0.7, 0.7, 0.7, 0.467])
 

@@ -52,7 +52,7 @@ def test_awkward_cells_come_back_as_they_were(tmp_path, monkeypatch):
     write_sheet(table, tmp_path / "t.csv")
     write_sheet(table, tmp_path / "t.xlsx")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "t.csv"), expected)
-    pd.testing.assert_frame_equal(pd.read_excel(tmp_path / "t.xlsx"), expected)
+    pd.testing.assert_frame_equal(pd.read_excel(tmp_path / "t.xlsx", engine="openpyxl"), expected)
     assert read_table(tmp_path / "t.xlsx")["a, b"][0] == expected["a, b"][0]
     assert openpyxl.load_workbook(tmp_path / "t.xlsx", read_only=True).active.max_row == 6
 

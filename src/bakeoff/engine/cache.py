@@ -2,12 +2,16 @@
 
 import hashlib
 import pickle
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
+from bakeoff.core.digests import code_digest, digest
 from bakeoff.core.files import write_bytes
+from bakeoff.parameters import Compute
 
+Result = TypeVar("Result")
 CHECKSUM_BYTES = 32  # a SHA-256 of the pickle stands before it
 
 
@@ -15,6 +19,10 @@ CHECKSUM_BYTES = 32  # a SHA-256 of the pickle stands before it
 class Cache:
     folder: Path
     megabytes: float
+
+    @classmethod
+    def of(cls, folder: Path | None, compute: Compute) -> Self | None:
+        return cls(folder, compute.cache_mb) if folder is not None and compute.cache else None
 
     def get(self, key: str) -> Any:
         """The stored result, or None where there is none or it is damaged."""
@@ -41,3 +49,13 @@ class Cache:
             room -= status.st_size
             if room < 0:
                 path.unlink()
+
+
+def remembered(cache: Cache | None, make: Callable[[], Result], *depends_on: Any) -> Result:
+    """The result of `make`, which has to follow from `depends_on` and bakeoff's code alone."""
+    if cache is None:
+        return make()
+    key = digest(code_digest(), *depends_on)
+    if (result := cache.get(key)) is None:
+        cache.put(key, result := make())
+    return result

@@ -40,21 +40,24 @@ class Engine:
     cache_folder: Path | None = None
 
     @cached_property
+    def data(self) -> str:
+        """A digest of the features and outcomes."""
+        return digest(self.problem.X, self.problem.rows.y)
+
+    @cached_property
     def content(self) -> str:
         problem = self.problem
         folds = [
             side for folds in (problem.outer, *problem.inner) for fold in folds for side in fold
         ]
         texts = [part for each in problem.texts.values() for part in (each.indptr, each.indices)]
-        data = problem.X, *problem.rows.arrays, problem.levels, *texts, problem.screening
+        data = self.data, *problem.rows.arrays, problem.levels, *texts, problem.screening
         libraries = [library.__version__ for library in (np, scipy, sklearn, xgboost)]
         return digest(code_digest(), libraries, problem.metric, *data, *folds)
 
     def run(self, jobs: Sequence[Job], what: str) -> list[Any]:
         """Each job's result, in order. Each is stored as it arrives, so a killed run resumes."""
-        cache = None
-        if self.cache_folder is not None and self.compute.cache:
-            cache = Cache(self.cache_folder, self.compute.cache_mb)
+        cache = Cache.of(self.cache_folder, self.compute)
         keys = {
             k: self._key(job)
             for k, job in enumerate(jobs)

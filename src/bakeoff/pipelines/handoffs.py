@@ -146,6 +146,15 @@ class Shortlist:
     ruled_out: dict[str, str]
     rubric: pd.DataFrame | None
     leaderboard: pd.DataFrame  # indexed by candidate
+    fitted_on: str  # a digest of the rows, the folds and the libraries
+
+    @property
+    def identity(self) -> list[str] | None:
+        """What the finalists follow from, in order; None if one runs code that is the user's."""
+        recipes = [recipe for each in self.finalists.values() for recipe in each.recipes]
+        if not all(candidate.family.supports.caching for candidate, _ in recipes):
+            return None
+        return [self.fitted_on, *(each.fingerprint for each in self.finalists.values())]
 
     @property
     def winner(self) -> Finalist:

@@ -15,6 +15,7 @@ DRAWS = 20_000  # of the largest difference that chance gives
 # Each row also trained the other folds' models, which its own influence does not show. Repeats
 # average that noise out. Without them, simulations with unpruned trees need errors this much wider.
 WITHOUT_REPEATS = 1.2
+DISAGREEING = 2  # times the variance that rows explain; folds seldom reach it by chance
 ROUNDING = 1e-24  # a variance below this is none
 
 
@@ -75,7 +76,7 @@ class PairedScores:
     def _error(self, name: str, other: str) -> tuple[float, float]:
         """The standard error of a difference, and its degrees of freedom.
 
-        Where the folds disagree by more than their rows explain, their spread counts instead: a
+        Where the folds disagree by far more than their rows explain, their spread counts instead: a
         learner may be unstable, periods may differ, or groups be too few to show their own spread.
         """
         contrast = np.zeros(len(self.names))
@@ -84,7 +85,8 @@ class PairedScores:
         floors = [self.covariance] if self.least is None else [self.covariance, self.least]
         by_rows = max(0.0, *(float(contrast @ each @ contrast) for each in floors))
         folds = len(self.scores) // self.repeats
-        variance = max(by_rows, float(np.var(self.scores @ contrast, ddof=1)) / folds)
+        by_folds = float(np.var(self.scores @ contrast, ddof=1)) / folds
+        variance = by_folds if by_folds > DISAGREEING * by_rows else by_rows
         widening = 1.0 if self.repeats > 1 else WITHOUT_REPEATS
         error = widening * float(np.sqrt(variance)) if variance > ROUNDING else 0.0
         return error, max(self.units - folds, folds - 1)

@@ -1,14 +1,17 @@
 """What the finalists rely on, what they do with it, and how the champion fares by group."""
 
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from bakeoff.core.rows import evenly_spaced
+from bakeoff.engine.cache import Cache, remembered
 from bakeoff.engine.problem import Problem
 from bakeoff.features.encoding import Encoded
 from bakeoff.models.explaining.subject import Subject, Tables
+from bakeoff.parameters import Compute
 from bakeoff.pipelines.explanation.effects import partial_dependence
 from bakeoff.pipelines.explanation.importance import permutation_importance
 from bakeoff.pipelines.explanation.segments import choose_segmenters, segment_table
@@ -19,20 +22,37 @@ SAMPLE_ROWS = 50_000
 
 
 def explain_on_test_rows(
-    shortlist: Shortlist, opened: OpenedRows, development: Development
+    shortlist: Shortlist,
+    opened: OpenedRows,
+    development: Development,
+    compute: Compute,
+    cache: Path | None,
 ) -> Tables:
     """Each finalist's `importance`, and the champion's results by `segments`."""
     if not shortlist.has_model:
         return {}
-    rows = opened.sealed.rows
-    importance = permutation_importance(shortlist, development.layout.features, opened.X, rows)
+    rows, features = opened.sealed.rows, development.layout.features
+    importance = remembered(
+        Cache.of(cache, compute) if shortlist.identity else None,
+        lambda: permutation_importance(shortlist, features, opened.X, rows),
+        "importance",
+        shortlist.identity,
+        features,
+        opened.X,
+        *rows.arrays,
+    )
     segmenters = choose_segmenters(opened, development, importance)
     segments = segment_table(segmenters, opened.risk, opened.act, rows)
     return {"importance": importance, "segments": segments}
 
 
 def explain_finalists(
-    shortlist: Shortlist, on_test_rows: Tables, development: Development, plan: FoldPlan
+    shortlist: Shortlist,
+    on_test_rows: Tables,
+    development: Development,
+    plan: FoldPlan,
+    compute: Compute,
+    cache: Path | None,
 ) -> Tables:
     """Adds what each finalist does with its features, from development rows."""
     if not shortlist.has_model:
@@ -43,6 +63,20 @@ def explain_finalists(
     )
     position = {feature.name: k for k, feature in enumerate(features)}
     leading = [position[name] for name in ranked["feature"].head(LEADING_FEATURES)]
+    return on_test_rows | remembered(
+        Cache.of(cache, compute) if shortlist.identity else None,
+        lambda: _workings(shortlist, leading, development, plan),
+        "workings",
+        shortlist.identity,
+        features,
+        leading,
+    )
+
+
+def _workings(
+    shortlist: Shortlist, leading: list[int], development: Development, plan: FoldPlan
+) -> Tables:
+    features = development.layout.features
     sample = evenly_spaced(len(development.X), at_most=SAMPLE_ROWS)
     X, y = development.X[sample], development.y[sample]
     dependence, grids = partial_dependence(
@@ -81,4 +115,4 @@ def explain_finalists(
     for table in tables.values():
         if {"feature", "value"} <= set(table):
             table["value"] = table["value"].astype(float) + table["feature"].map(offsets).fillna(0)
-    return on_test_rows | tables
+    return tables

@@ -62,8 +62,7 @@ def finalise(
             explainability=entries[name].explainability,
             grid_edges=tuple(choice for choice in edges if edges[choice]) if edges else None,
             fingerprint=digest(
-                engine.problem.X,
-                engine.problem.rows.y,
+                engine.data,
                 [recipes[m][1] for m in used],
                 name,
                 [round(w, 6) for w in used.values()],

@@ -136,7 +136,15 @@ def choose_champion(
     logger.info("Chosen: %s", champion if champion != "baseline" else "no model beats the baseline")
     finalists = {name: fitted[name] for name in (champion, *wanted)}
     shortlist = Shortlist(
-        champion, best, reason, finalists, rows, ruled_out, rubric, board.set_index("candidate")
+        champion,
+        best,
+        reason,
+        finalists,
+        rows,
+        ruled_out,
+        rubric,
+        board.set_index("candidate"),
+        engine.content,
     )
     return shortlist, board
 

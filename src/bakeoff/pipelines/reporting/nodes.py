@@ -10,6 +10,7 @@ import pandas as pd
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import as_json, plain
 from bakeoff.core.pages import render
+from bakeoff.engine.cache import Cache
 from bakeoff.models.explaining.subject import Tables
 from bakeoff.parameters import Compute
 from bakeoff.pipelines.handoffs import Decision, Message, Release, Results
@@ -60,12 +61,12 @@ def gather_tables(
     return tables | decision.tables | results.tables | explanations
 
 
-def draw_figures(tables: Tables, summary: Summary, compute: Compute) -> Gallery:
+def draw_figures(tables: Tables, summary: Summary, compute: Compute, cache: Path | None) -> Gallery:
     # Imported here so that earlier stages, and scoring, do not wait for matplotlib.
     from bakeoff.pipelines.reporting.figures.gallery import draw_all
 
     logger.info("Drawing the figures")
-    images, drawn = draw_all(tables, summary, compute)
+    images, drawn = draw_all(tables, summary, compute, Cache.of(cache, compute))
     return Gallery(images, tables | drawn)
 
 

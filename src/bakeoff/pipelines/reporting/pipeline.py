@@ -65,6 +65,7 @@ def create_pipeline() -> Pipeline:
                 "tables": "result_tables",
                 "summary": "run_summary",
                 "compute": "params:compute",
+                "cache": "fit_cache",
             },
             outputs="gallery",
             name="draw_figures",

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bakeoff.core.pages import slug
+from bakeoff.engine.cache import Cache, remembered
 from bakeoff.engine.pool import run_tasks
 from bakeoff.parameters import Compute
 from bakeoff.pipelines.reporting.figures import explaining, look, selection, testing
@@ -75,7 +76,7 @@ def plan_figures(
 
 
 def draw_all(
-    tables: dict[str, pd.DataFrame], summary: Summary, compute: Compute
+    tables: dict[str, pd.DataFrame], summary: Summary, compute: Compute, cache: Cache | None
 ) -> tuple[dict[str, bytes], dict[str, pd.DataFrame]]:
     planned = list(plan_figures(tables, summary))
     texts = [table.select_dtypes(["str", "object"]).to_numpy().ravel() for *_, table in planned]
@@ -84,11 +85,25 @@ def draw_all(
         + str(summary.words)
         + str(summary.policy)
     )
-    tasks = [partial(_png, draw, table, fonts) for _, draw, table in planned]
+    tasks = [partial(_image, cache, draw, table, fonts) for _, draw, table in planned]
     images = dict(run_tasks(tasks, summary, Compute(workers=compute.workers)))
     return (
         {name: images[k] for k, (name, _, _) in enumerate(planned)},
         {name: table for name, _, table in planned},
+    )
+
+
+def _image(
+    cache: Cache | None, draw: Draw, table: pd.DataFrame, fonts: list[str], summary: Summary
+) -> bytes:
+    """Figures of the models' workings show their table alone, so another amount redraws none."""
+    return remembered(
+        cache if draw.__module__ == explaining.__name__ else None,
+        partial(_png, draw, table, fonts, summary),
+        draw.__name__,
+        table.to_csv(),
+        fonts,
+        matplotlib.__version__,
     )
 
 
