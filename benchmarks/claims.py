@@ -53,7 +53,7 @@ def true_auc(risk, score):
 
 
 def verdicts(runs=200):
-    """Seeds below 2,000 were used in setting the test's two constants."""
+    """Seeds below 3,000 were used in setting the test's constants."""
     for design in contests.DESIGNS:
         for learner, depth in (("linear models", 0), ("trees of depth 12", 12)):
             rates = repeat(partial(contests.equal_called_worse, design, depth, 1250), runs)
@@ -62,9 +62,9 @@ def verdicts(runs=200):
 
 
 def power(runs=200):
-    table, risk = worlds.rivals(400_000, FRESH, contests.GAP_WEIGHTS)
-    without = table.to_numpy()[:, :3] @ contests.GAP_WEIGHTS[:3]
-    yield "the true gap", true_auc(risk, risk) - true_auc(risk, without)
+    for depth in contests.GAP_WEIGHTS:
+        gap = repeat(partial(contests.true_gap, depth, 5000), 40).mean()
+        yield f"the true gap at depth {depth}", gap
     cases = [("two repeats", 0, 2500), *((design, 0, 5000) for design in contests.DESIGNS)]
     for design, depth, rows in [*cases, ("two repeats", 4, 5000)]:
         rates = repeat(partial(contests.gap_found, design, depth, rows), runs).mean(axis=0)

@@ -14,13 +14,14 @@ from bakeoff.pipelines.model_selection.fold_scores import calibrated_risks
 from bakeoff.pipelines.model_selection.ranking import Standings
 from bakeoff.pipelines.model_selection.trials import Entry
 from bakeoff.stats.comparison import verdict
+from bakeoff.stats.metrics import roc_auc
 
 DESIGNS = ("two repeats", "one repeat", "groups", "time order")
 METRICS = ("roc_auc", "average_precision", "log_loss", "brier", "profit")
 MONEY = Economics(event_cost=8000, false_alarm_cost=1200)
-FIRST_SEED = 2000
-# Without the last column, the AUC is lower by 0.02.
-GAP_WEIGHTS = np.array([0.7, 0.7, 0.7, 0.467])
+FIRST_SEED = 3000
+# Without the last column, the AUC is lower by 0.02: for least squares, and for a tree of depth 4.
+GAP_WEIGHTS = {0: np.array([0.7, 0.7, 0.7, 0.467]), 4: np.array([0.7, 0.7, 0.7, 0.76])}
 
 
 def equal_called_worse(design, depth, rows, seed):
@@ -33,8 +34,21 @@ def equal_called_worse(design, depth, rows, seed):
 def gap_found(design, depth, rows, seed):
     """Nine candidates, each with a useless column of its own. The first lacks a useful one."""
     columns = [[0, 1, 2, 4], *([0, 1, 2, 3, k] for k in range(5, 13))]
-    weights = np.append(GAP_WEIGHTS, np.zeros(9))
+    weights = np.append(GAP_WEIGHTS[depth], np.zeros(9))
     return _called_worse(weights, columns, design, depth, rows, seed)[:, 0]
+
+
+def true_gap(depth, rows, seed):
+    """What the first of those candidates loses in AUC, on fresh rows."""
+    trained = rows * 16 // 25
+    table, _ = worlds.rivals(trained + 50_000, seed, np.append(GAP_WEIGHTS[depth], 0))
+    y, X = table.pop("y").to_numpy(), table.to_numpy(dtype=np.float32)
+    fold = np.arange(trained), np.arange(trained, len(y))
+    with_it, without = (
+        roc_auc(y[trained:], _fold(X[:, own], y, fold, depth).scores)
+        for own in ([0, 1, 2, 3, 4], [0, 1, 2, 4])
+    )
+    return with_it - without
 
 
 def _called_worse(weights, columns, design, depth, rows, seed):

@@ -35,6 +35,6 @@ def test_a_screened_model_ships_and_speaks_of_the_right_columns(tmp_path):
     assert run.summary["columns"]["leading"][0] == "z"
     assert run.explanations["odds_ratios"]["feature"].iloc[0] == "z"
     model = bakeoff.load(tmp_path / "model.skops")
-    assert len(model.contents.fitted.kept) < 25
+    assert len(model.contents.fitted.kept) == len(run.summary["columns"]["screened"]) < 25
     assert model.contributions(table).std().idxmax() == "z"
     assert model.predict_proba(table)[:, 1].mean() == pytest.approx(table["y"].mean(), abs=0.01)

@@ -79,3 +79,30 @@ def test_a_folds_text_scores_know_nothing_of_its_held_out_outcomes():
     for side, same in zip(one, other, strict=True):
         assert side.X.std() > 0
         np.testing.assert_array_equal(side.X, same.X)
+
+
+def decision_on(table, cells, **data):
+    audit = small_run(table.assign(notes=cells), data=data).audit.set_index("column")
+    return tuple(audit.loc["notes", ["type", "decision"]])
+
+
+def test_a_leak_with_a_few_strays_is_still_a_leak():
+    table, rng = with_notes("English", hint=(0, 0)), np.random.default_rng(1)
+    closed = rng.random(len(table)) < np.where(table["default"], 0.9, 0.02)
+    assert decision_on(table, table["notes"] + np.where(closed, " closed", "")) == ("text", "leak")
+
+
+def test_short_texts_that_repeat_do_not_make_notes_a_key():
+    table = with_notes("English")
+    notes = table["notes"] + " ticket " + table.index.astype(str)
+    notes[::9] = np.where(table["default"][::9] | (table.index[::9] % 4 == 0), "angry", "thanks")
+    assert decision_on(table, notes) == ("text", "used")
+
+
+@pytest.mark.parametrize("spell", [str, str.upper])
+def test_long_addresses_are_not_text_unless_the_user_says_so(spell):
+    table = loans(1500)[0]
+    towns = np.where(table["default"] | (table.index % 2), "Old Harbour", "Green Hills")
+    cells = [spell(f"Mrs Ann Lee, {k} North Mill Road, {town}") for k, town in enumerate(towns)]
+    assert decision_on(table, cells) == ("category", "identifier")
+    assert decision_on(table, cells, types={"notes": "text"})[0] == "text"

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 from bakeoff.core.rows import Rows
-from bakeoff.models.calibration import choose_calibration
+from bakeoff.models.calibration import choose_calibration, fit_calibration
 
 
 @pytest.mark.parametrize(
@@ -24,3 +24,11 @@ def test_the_simplest_map_that_mends_the_scores_is_chosen(distort, method):
     assert calibration.method == method
     assert np.abs(risk - expit(truth)).mean() < 0.015
     assert (np.diff(risk) > 0).all()
+
+
+def test_scores_on_a_small_scale_are_calibrated_as_well():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(-1, 1.5, 2000)
+    y = (rng.random(2000) < expit(truth)).astype(int)
+    risk = fit_calibration("sigmoid", truth / 100, y).risk(truth / 100)
+    assert np.abs(risk - expit(truth)).mean() < 0.015

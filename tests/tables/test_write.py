@@ -61,3 +61,9 @@ def test_an_id_has_the_hash_of_its_label_key():
     ids = ["7", "007", "7.0", "AB-1", " ab-1 ", "Ab_1.", "0", "É1", "", "'=1", "nan"]
     expected = pd.util.hash_array(np.array([label_key(each) for each in ids], dtype=object))
     assert hash_keys(pd.Series(ids)).tolist() == hash_keys(ids).tolist() == expected.tolist()
+
+
+def test_what_xml_cannot_hold_is_coded_as_excel_codes_it(tmp_path):
+    table = pd.DataFrame({"id": ["a\x01b", "a_x0041_b", "plain"], "risk": [0.1, 0.2, 0.3]})
+    write_sheet(table, tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx")["id"].tolist() == table["id"].tolist()

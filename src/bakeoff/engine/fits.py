@@ -78,14 +78,17 @@ class _Race:
         while lasting and (further := self._candidate.deeper.get(lasting[0])) is not None:
             leader = lasting[0]
             lasting, merits = self._heat([leader, further])
-            gain = (merits[further] - merits[leader]) / max(len(self.trials[further]), 1)
-            if lasting[0] == leader or gain < WORTHWHILE:
+            if (
+                lasting[0] == leader
+                or np.mean(merits[further]) - np.mean(merits[leader]) < WORTHWHILE
+            ):
                 break
         return lasting
 
-    def _heat(self, alive: list[int]) -> tuple[list[int], dict[int, float]]:
-        """Also gives each one's merit, summed over the folds in which it had a rival."""
-        problem, outcomes, merits = self._problem, [], dict.fromkeys(alive, 0.0)
+    def _heat(self, alive: list[int]) -> tuple[list[int], dict[int, list[float]]]:
+        """Also gives each one's merit in the folds in which it had a rival."""
+        problem, outcomes = self._problem, []
+        merits: dict[int, list[float]] = {k: [] for k in alive}
         for number, (outer, inner) in enumerate(self._folds):
             fold = problem.outer[outer] if inner < 0 else problem.inner[outer][inner]
             y, (train, valid) = problem.rows.y[fold.test], problem.encoded(outer, inner)
@@ -98,17 +101,17 @@ class _Race:
             if len(alive) > 1:
                 scores = {k: self._untilted(k, number, train) for k in alive}
                 for k in alive:
-                    merits[k] += problem.merit(y, scores[k][-len(y) :])
-                alive.sort(key=lambda k: (-merits[k], k))
+                    merits[k].append(problem.merit(y, scores[k][-len(y) :]))
+                alive.sort(key=lambda k: (-sum(merits[k]), k))
                 alive = _contenders(scores, np.concatenate(outcomes), alive)
         return alive, merits
 
     def _untilted(self, k: int, last: int, train: Encoded) -> np.ndarray:
         """Its scores so far. What class weights add to all of them is not held against it."""
         scores = np.concatenate([trial.scores for trial in self.trials[k][: last + 1]])
-        if self._candidate.own:
+        if self._candidate.own or "class_weight" not in self._candidate.family.grid:
             return scores
-        return scores - train.tilt(self._candidate.settings[k].get("class_weight"))
+        return scores - train.tilt(self._candidate.settings[k]["class_weight"])
 
 
 def nested_fold(candidate: Candidate, outer: int, problem: Problem) -> FoldResult:

@@ -45,7 +45,9 @@ def fit_calibration(method: str, scores: np.ndarray, y: np.ndarray) -> Calibrati
         np.quantile(scores, [0.2, 0.5]), np.quantile(scores[y == 1], [0.25, 0.5, 0.8])
     )
     knots = np.unique(places) if method == "monotone" else np.zeros(0)
-    intercept, slopes = fit_non_negative(_ramps(scores, knots), y, prior=np.ones(len(knots) + 1))
+    # Scores on a small scale need steep slopes, so the pull towards 1 weakens with their variance.
+    ridge, prior = min(float(scores.var()), 1), np.ones(len(knots) + 1)
+    intercept, slopes = fit_non_negative(_ramps(scores, knots), y, ridge=ridge, prior=prior)
     return Calibration(method, intercept, knots, np.maximum(slopes, MIN_SLOPE))
 
 

@@ -1,6 +1,6 @@
 """The table of families, and the candidates that a client's settings make of them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
@@ -73,15 +73,17 @@ class Candidate:
         return self.settings[: len(self.settings) - len(set(self.deeper.values()))]
 
 
-def _with_deeper(
-    name: str, family: Family, grid: list[Setting], fixed: Collection[str]
-) -> Candidate:
-    """The grid, then all that the search may go on to. It changes no setting that is `fixed`."""
+def _with_deeper(name: str, family: Family, grid: list[Setting], named: Set[str]) -> Candidate:
+    """The grid, then all that the search may go on to. What the user has `named` is left alone."""
     settings, deeper = list(grid), {}
+    searched = {key for key, values in family.grid.items() if len(values) > 1}
+    if family.deeper is None or named & searched:
+        return Candidate(name, tuple(grid))
     for position, setting in enumerate(settings):  # which grows as it is read
-        further = family.deeper(setting) if family.deeper else None
-        if further and further not in grid and all(further[k] == setting[k] for k in fixed):
-            settings += [] if further in settings else [further]
+        further = family.deeper(setting)
+        if further and all(further[key] == setting[key] for key in named):
+            if further not in settings:
+                settings.append(further)
             deeper[position] = settings.index(further)
     return Candidate(name, tuple(settings), deeper=deeper)
 
@@ -138,6 +140,4 @@ def _candidate(name: str, selection: Selection) -> Candidate:
         raise InputError(f"The grid of '{name}' names '{key}', a setting it does not have.{hint}")
     if own:
         return Candidate(name, tuple(expand(grid)), own)
-    return _with_deeper(
-        name, family, expand(grid), fixed=grid.keys() & selection.grids.get(name, {})
-    )
+    return _with_deeper(name, family, expand(grid), set(selection.grids.get(name, {})))

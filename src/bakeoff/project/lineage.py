@@ -79,6 +79,13 @@ class Lineage:
         entries = [self._stored.get(name) for name in names]
         if any(each is None or _differ(each.origins, present) for each in entries):
             return False
+        shown_files = [
+            each.for_people
+            for name in names
+            if isinstance(each := self._catalog[name], LocalDataset)
+        ]
+        if not all(file.exists() for file in shown_files if file):
+            return False
         known = dict(self._known)
         try:
             for name in names:

@@ -53,7 +53,9 @@ def strange_values(
     unseen, outside = {}, {}
     for feature, profile, values in zip(features, profiles, X.T, strict=True):
         unseen[feature.name] = np.count_nonzero(feature.is_unseen(values))
-        outside[feature.name] = np.count_nonzero((values < profile.low) | (values > profile.high))
+        if not feature.is_text:
+            is_outside = (values < profile.low) | (values > profile.high)
+            outside[feature.name] = np.count_nonzero(is_outside)
     return {
         kind: {name: int(count) for name, count in counts.items() if count}
         for kind, counts in (("unseen categories", unseen), ("values out of range", outside))

@@ -13,8 +13,8 @@ from bakeoff.stats.intervals import Estimate
 ALPHA = 0.05
 DRAWS = 20_000  # of the largest difference that chance gives
 # Each row also trained the other folds' models, which its own influence does not show. Repeats
-# average that noise out. Without them, simulations with unpruned trees need errors this much wider.
-WITHOUT_REPEATS = 1.2
+# average most of that noise out. Errors are widened by what simulations, also of deep trees, need.
+WITH_REPEATS, WITHOUT_REPEATS = 1.03, 1.2
 DISAGREEING = 2  # times the variance that rows explain; folds seldom reach it by chance
 ROUNDING = 1e-24  # a variance below this is none
 
@@ -87,7 +87,7 @@ class PairedScores:
         folds = len(self.scores) // self.repeats
         by_folds = float(np.var(self.scores @ contrast, ddof=1)) / folds
         variance = by_folds if by_folds > DISAGREEING * by_rows else by_rows
-        widening = 1.0 if self.repeats > 1 else WITHOUT_REPEATS
+        widening = WITH_REPEATS if self.repeats > 1 else WITHOUT_REPEATS
         error = widening * float(np.sqrt(variance)) if variance > ROUNDING else 0.0
         return error, max(self.units - folds, folds - 1)
 

@@ -4,6 +4,7 @@ Rows are put together a column at a time: cell by cell, writing took longer than
 """
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -23,7 +24,8 @@ _FORMULA = r"\s*[=+\-@]|[\t\r]"
 _SIGNED_NUMBER = r"[+-]\d+(?:\.\d+)?"
 _SHEET = "xl/worksheets/sheet1.xml"
 _XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
-_NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+# Excel writes what XML cannot hold as _x0001_, and so has to code text that looks like that.
+_CODED = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}_"
 
 
 def write_sheet(table: pd.DataFrame, path: Path) -> None:
@@ -115,8 +117,13 @@ def _xml_cells(column: int, cells: pd.Series, rows: pd.Series) -> pd.Series:
         text = _number_cells(cells.replace([np.inf, -np.inf], np.nan))
         return (start + '"><v>' + text + "</v></c>").mask(text == "", "")
     text = cells.astype("str").fillna("").str.slice(stop=EXCEL_CHARACTERS)
-    text = text.str.replace(_NOT_XML, "\ufffd", regex=True)
+    odd = text[text.str.contains(_CODED)]
+    text[odd.index] = odd.str.replace(_CODED, _as_code, regex=True)
     for character, escaped in _XML_ESCAPES.items():
         text = text.str.replace(character, escaped)
     inline = '" t="inlineStr"><is><t xml:space="preserve">' + text + "</t></is></c>"
     return (start + inline).mask(text == "", "")
+
+
+def _as_code(found: re.Match[str]) -> str:
+    return f"_x{ord(found[0][0]):04X}_{found[0][1:]}"

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from bakeoff.pipelines.data_engineering.probes import GIVES_AWAY, MIN_EVENTS, Probe, either_way
-from bakeoff.stats.metrics import Ranking
 
 SUSPECT, FAR_AHEAD = 0.89, 0.10
 PURE = 0.995
@@ -14,7 +13,6 @@ BY_CHANCE = 1e-4
 MARKED_SHARE = 0.15  # of the rarer outcome, from which its marks have to be asked about
 STRAYS, STRAY_SHARE = 25, 0.4  # the same for several marks that are so many times rarer elsewhere
 MARK_LEVELS = 25
-WORDED_SHARE = 0.25  # of the rarer outcome; honest texts are sure of far fewer
 
 
 def without(probes: Sequence[Probe], columns: Collection[str]) -> list[Probe]:
@@ -95,21 +93,11 @@ def _gives_away(probe: Probe) -> str | None:
         return "Whether it is filled in gives the outcome away."
     if probe.auc >= GIVES_AWAY:
         return f"{subject(probe)} gives the outcome away (AUC {probe.auc:.2f})."
-    if probe.feature.is_text and (share := _settled_by_wording(probe)) >= WORDED_SHARE:
-        return f"Its wording settles the outcome in {share:.0%} of the rows with the rarer one."
     # The commonest value against all others: a refund, say, that is 0 unless the event happened.
     bands = probe.bands(20)
     if (share := _settled((bands != np.bincount(bands).argmax()).astype(int), probe.y)) >= 0.5:
         return f"It departs from its usual value for one outcome only, in {share:.0%} of its rows."
     return None
-
-
-def _settled_by_wording(probe: Probe) -> float:
-    """The share of the rarer outcome whose scores lie beyond nearly all of the other's."""
-    rare = probe.y == (probe.y.mean() < 0.5)
-    ranking = Ranking(rare.astype(int), probe.filled if probe.y.mean() < 0.5 else -probe.filled)
-    hits, rows = ranking.events[0], ranking.rows[0]
-    return float(hits[(hits >= PURE * rows) & (hits >= MIN_EVENTS)].max(initial=0) / rare.sum())
 
 
 def _settled(side: np.ndarray, y: np.ndarray) -> float:

@@ -15,11 +15,11 @@ from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.parameters import Data, Economics, History, Report, Split
 from bakeoff.pipelines.data_engineering.audit import audit_columns, sample_warnings
 from bakeoff.pipelines.data_engineering.grouping import Grouping, group_rows
-from bakeoff.pipelines.data_engineering.identifiers import ROW_COUNTER, Ruling
+from bakeoff.pipelines.data_engineering.identifiers import ROW_COUNTER
 from bakeoff.pipelines.data_engineering.profiles import ColumnProfile
 from bakeoff.pipelines.data_engineering.roles import Roles, told_roles, with_found_roles
 from bakeoff.pipelines.data_engineering.sealing import outcomes_to_look_at, seal
-from bakeoff.pipelines.data_engineering.texts import is_telling, score_text
+from bakeoff.pipelines.data_engineering.texts import rule_out, score_text
 from bakeoff.pipelines.data_engineering.trend import find_trend
 from bakeoff.pipelines.handoffs import Counts, Development, Findings, SealedRows
 from bakeoff.policy.policy import Policy
@@ -262,8 +262,8 @@ def _with_text_scores(unaudited: Unaudited) -> Unaudited:
     for name in roles.texts:
         text = score_text(columns[name], values[name], unaudited.rows)
         columns[name], values[name], texts[name] = text.column, text.scores, text.ngrams
-        if name not in roles.kept and not is_telling(text, unaudited.rows.y):
-            out[name] = Ruling("free text", "Its words say nothing of the outcome.")
+        if name not in roles.kept and (ruling := rule_out(text, unaudited.rows.y)):
+            out[name] = ruling
     schema = replace(unaudited.schema, columns=tuple(columns.values()))
     return replace(
         unaudited, schema=schema, values=values, texts=texts, roles=replace(roles, out=out)

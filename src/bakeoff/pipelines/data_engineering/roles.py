@@ -95,8 +95,16 @@ def with_found_roles(
     varied = [column for name, column in profiles.items() if name not in out]
     _check_for_rounded_ids(told, varied, cells)
 
+    types = {find_column(name, profiles, "data.types"): kind for name, kind in data.types.items()}
+    texts = [
+        column.name
+        for column in varied
+        if (types[column.name] == "text" if column.name in types else is_free_text(column))
+    ]
     # An excluded key still says which rows belong together.
-    candidates = [c for c in varied if c.name not in (told.time, told.incumbent, *told.protected)]
+    candidates = [
+        c for c in varied if c.name not in (told.time, told.incumbent, *told.protected, *texts)
+    ]
     keys = find_keys(candidates, varied)
     if told.id and profiles[told.id].distinct < profiles[told.id].counts.sum():
         keys.append(profiles[told.id])
@@ -112,15 +120,18 @@ def with_found_roles(
             "side of every split.",
         )
     person = profiles[group] if group else next(iter(keys), None)
-    types = {find_column(name, profiles, "data.types"): kind for name, kind in data.types.items()}
-    texts = []
-    for column in (c for c in varied if c.name not in out and c.name not in told.out):
-        if types[column.name] == "text" if column.name in types else is_free_text(column):
-            texts.append(column.name)
-        elif column.name not in told.kept and (ruling := identifies(column, person)):
+    for column in varied:
+        is_open = column.name not in {*out, *told.out, *told.kept, *texts}
+        if is_open and (ruling := identifies(column, person)):
             out[column.name] = ruling
     known_key = person.name if person and not group else None
-    return replace(told, out=out | told.out, group=group, known_key=known_key, texts=tuple(texts))
+    return replace(
+        told,
+        out=out | told.out,
+        group=group,
+        known_key=known_key,
+        texts=tuple(n for n in texts if n not in out and n not in told.out),
+    )
 
 
 def _check_for_rounded_ids(told: Roles, columns: list[ColumnProfile], cells: pd.DataFrame) -> None:

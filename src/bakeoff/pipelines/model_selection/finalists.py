@@ -11,7 +11,7 @@ from bakeoff.engine.fits import Refit, plain_fold, refit
 from bakeoff.engine.runner import Engine, Job
 from bakeoff.models.calibration import choose_calibration
 from bakeoff.models.catalogue import Candidate
-from bakeoff.models.family import Setting
+from bakeoff.models.family import Setting, expand
 from bakeoff.models.fitted import Fitted, Member
 from bakeoff.pipelines.handoffs import Finalist, FoldPlan
 from bakeoff.pipelines.model_selection.blend import cross_fitted_blend, fit_blend
@@ -81,9 +81,11 @@ def shipped_setting(
     engine: Engine,
     plan: FoldPlan,
 ) -> str:
-    """In words, what was chosen or learnt for the candidate's fit on all development rows."""
+    """In words, what was set, chosen or learnt for the candidate's fit on all development rows."""
     if entries[name].candidate:
-        return describe(*_recipe(entries[name], engine, plan))
+        candidate, setting = _recipe(entries[name], engine, plan)
+        usual = expand(candidate.family.grid)[0]
+        return describe(candidate, setting, besides=usual if setting != usual else {})
     members = finalists[name].fitted.members if name in finalists else ()
     return ", ".join(f"{member.name}={member.weight:.2f}" for member in members)
 

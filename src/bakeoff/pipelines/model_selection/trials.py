@@ -121,12 +121,20 @@ def _one_level(engine: Engine, order: Sequence[Candidate]) -> dict[str, list[Fol
     }
 
 
-def describe(candidate: Candidate, setting: Setting) -> str:
-    """The parts of a setting that were chosen or learnt, leaving out those that are fixed."""
+def describe(candidate: Candidate, setting: Setting, besides: Setting | None = None) -> str:
+    """The parts of a setting that were chosen or learnt, or that differ from `besides`.
+
+    By default that is the candidate's first setting, which leaves out all that is fixed.
+    """
     first = candidate.settings[0]
+    besides = first if besides is None else besides
     varied = {k for other in candidate.settings for k in first if other[k] != first[k]}
-    shown = {k: v for k, v in setting.items() if k in varied or k not in first or v != first[k]}
-    return ", ".join(f"{k}={v}" for k, v in shown.items() if k not in ("refine", "times"))
+    return ", ".join(
+        f"{k}={v}"
+        for k, v in setting.items()
+        if k in varied or k not in besides or v != besides[k]
+        if k not in ("refine", "times")
+    )
 
 
 def grid_edges(candidate: Candidate, setting: Setting) -> dict[str, bool]:

@@ -136,8 +136,16 @@ def _test(say: Vocabulary) -> Iterator[Point]:
             text += f" and profit by {say.money(profit.value)} ({say.money_range(profit)})"
         verdict = "better" if auc.low > 0 else "worse" if auc.high < 0 else "no clearly better"
         yield Point(f"{text}: the model ranks {verdict}.")
+    if s.columns.screened:
+        yield Point(
+            f"The table is wide, so the models saw only the {len(s.columns.screened)} features "
+            "that showed a sign of mattering.",
+            SHOULD,
+        )
     if s.columns.leading:
         yield Point(f"It relies most on {names(s.columns.leading[:3])}.", SHOULD)
+    if s.columns.made:
+        yield Point(f"It also combines columns, as in {quoted(s.columns.made[0])}.", MAY)
 
 
 def _trade_offs(say: Vocabulary) -> Iterator[Point]:

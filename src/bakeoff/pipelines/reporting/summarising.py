@@ -51,7 +51,7 @@ def summarise_data(
     return DataSummary(
         rows=findings.rows,
         events=findings.events,
-        columns=_columns(audit, explanations.get("importance"), _made(explanations, shortlist)),
+        columns=_columns(audit, explanations, shortlist, development),
         held=list(development.held),
         data=TableFacts(*(facts[field.name] for field in fields(TableFacts))),
         words=_words(report, findings.target),
@@ -150,7 +150,10 @@ def _made(explanations: Tables, shortlist: Shortlist) -> list[str]:
     return used["made_feature"].head(MADE_FEATURES).tolist()
 
 
-def _columns(audit: pd.DataFrame, importance: pd.DataFrame | None, made: list[str]) -> Columns:
+def _columns(
+    audit: pd.DataFrame, explanations: Tables, shortlist: Shortlist, development: Development
+) -> Columns:
+    importance, kept = explanations.get("importance"), shortlist.winner.fitted.kept
     used, dropped = audit[audit["decision"] == "used"], audit[audit["decision"] != "used"]
     strong = audit[audit["strong"]].sort_values("auc_alone", ascending=False)
     leading, noise = [], []
@@ -168,7 +171,8 @@ def _columns(audit: pd.DataFrame, importance: pd.DataFrame | None, made: list[st
         },
         leading=leading,
         noise=noise,
-        made=made,
+        screened=None if kept is None else [development.layout.features[k].name for k in kept],
+        made=_made(explanations, shortlist),
     )
 
 

@@ -42,6 +42,7 @@ class Columns:
     questions: dict[str, Question]  # on held columns, and on one that is far ahead
     leading: list[str]
     noise: list[str]
+    screened: list[str] | None  # the features that the screen of a wide table kept
     made: list[str]  # the made features that the champion uses most
 
     @property
