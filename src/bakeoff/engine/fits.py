@@ -75,14 +75,15 @@ class _Race:
     def run(self) -> list[int]:
         """The settings that last, the best first. The search goes deeper while that pays."""
         lasting, _ = self._heat(list(range(len(self._candidate.grid))))
-        while lasting and (further := self._candidate.deeper.get(lasting[0])) is not None:
-            leader = lasting[0]
+        deeper = self._candidate.deeper
+        # While a plainer setting keeps up, the lead may be luck.
+        pays = bool(lasting) and all(k in deeper for k in lasting)
+        while pays and lasting[0] in deeper:
+            leader, further = lasting[0], deeper[lasting[0]]
             lasting, merits = self._heat([leader, further])
-            if (
-                lasting[0] == leader
-                or np.mean(merits[further]) - np.mean(merits[leader]) < WORTHWHILE
-            ):
-                break
+            pays = lasting[0] == further and (
+                np.mean(merits[further]) - np.mean(merits[leader]) >= WORTHWHILE
+            )
         return lasting
 
     def _heat(self, alive: list[int]) -> tuple[list[int], dict[int, list[float]]]:

@@ -12,6 +12,7 @@ from bakeoff.models.family import Family, Setting, Supports, log_odds, positive
 TREE_ROWS = 20_000  # on large tables each tree draws this many rows
 TREE_BUDGET = 250_000  # trees times training rows, where no number of trees is set
 TINY_LEAF_TREES = 160
+TUNING_TREES = 128  # tuning takes its share of no more than these
 FLOOR = 0.002
 
 
@@ -37,7 +38,8 @@ def fit(train: Encoded, setting: Setting) -> Forest:
         trees = max(np.clip(TREE_BUDGET // len(train), 64, 256), TINY_LEAF_TREES * (leaf < 2))
     else:
         trees = positive(setting, "n_estimators")
-    trees = math.ceil(trees * setting.get("times", 1))
+    times = setting.get("times", 1)
+    trees = math.ceil(times * (min(trees, TUNING_TREES) if times < 1 else trees))
     if setting["splits"] == "random":
         drawn = {"bootstrap": True, "max_samples": TREE_ROWS} if len(train) > TREE_ROWS else {}
         return Forest(

@@ -106,14 +106,11 @@ def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setti
 
 
 def deeper(setting: Setting) -> Setting | None:
-    """Where the weaker penalty wins, the map may be too coarse."""
-    if setting["landmarks"] == 192 and setting["C"] >= 3:
-        return setting | {"landmarks": 448, "gamma": 0.04}
-    return (
-        setting | {"landmarks": None, "gamma": 0.06, "C": 0.5}
-        if setting["landmarks"] == 448
-        else None
-    )
+    """Only a finer map can show that the first was too coarse, so one is always tried."""
+    if setting["landmarks"] == 192:
+        return setting | {"landmarks": 448, "gamma": 0.05, "C": 1}
+    exact = {"landmarks": None, "gamma": 0.06, "C": 0.5}
+    return setting | exact if setting["landmarks"] == 448 else None
 
 
 def final(setting: Setting, growth: float) -> Setting:
