@@ -84,8 +84,7 @@ def shipped_setting(
     """In words, what was set, chosen or learnt for the candidate's fit on all development rows."""
     if entries[name].candidate:
         candidate, setting = _recipe(entries[name], engine, plan)
-        usual = expand(candidate.family.grid)[0]
-        return describe(candidate, setting, besides=usual if setting != usual else {})
+        return describe(candidate, setting, besides=expand(candidate.family.grid)[0]) or "default"
     members = finalists[name].fitted.members if name in finalists else ()
     return ", ".join(f"{member.name}={member.weight:.2f}" for member in members)
 

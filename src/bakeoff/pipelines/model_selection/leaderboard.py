@@ -78,18 +78,18 @@ def leaderboard_text(board: pd.DataFrame) -> str:
     lines = [
         f"Leaderboard by {metric_title(metric)}",
         f"  {'candidate':<{width}}{'mean':>9}{'std':>9}{'p':>7}{'naive p':>9}{'fit s':>7}  "
-        f"{'verdict':<22}setting that would ship (share of folds)",
+        f"{'verdict':<28}setting that would ship (share of folds)",
     ]
     for row in board.itertuples():
         if row.verdict == "failed":
             lines.append(f"  {row.candidate:<{width}}{'':>41}  failed")
         else:
             share = "" if np.isnan(row.stability) else f" ({row.stability:.0%})"
-            mark = ", champion" if row.champion else ", tied" * (row.tied and row.verdict != "best")
+            mark = ", tied" * (row.tied and row.verdict != "best") + ", champion" * row.champion
             p_values = "" if row.verdict == "best" else f"{row.p_adjusted:.3f}{row.p_naive:9.3f}"
             lines.append(
                 f"  {row.candidate:<{width}}{number.format(row.mean):>9}{number.format(row.std):>9}"
-                f"{p_values:>16}{row.fit_seconds:7.2f}  {row.verdict + mark:<22}"
+                f"{p_values:>16}{row.fit_seconds:7.2f}  {row.verdict + mark:<28}"
                 f"{row.setting}{share}"
             )
     lines += [f"  {row.candidate}: {row.problems}" for row in board.itertuples() if row.problems]

@@ -109,7 +109,7 @@ def _price(say: Vocabulary, difference: Estimate) -> str:
     price = Estimate(-difference.value, -difference.high, -difference.low)
     return (
         f"In cross-validation, the price of {choice} was {say.money(price.value)} per 1,000 "
-        f"{say.rows} ({say.money_range(price)})."
+        f"{say.rows} (95% interval: {say.money_range(price)})."
     )
 
 
