@@ -18,6 +18,7 @@ from bakeoff.stats.metrics import log_losses
 
 RACE_ERRORS = 1.5  # a setting this many standard errors behind the leader is dropped
 WORTHWHILE = 0.002  # in the metric: after a smaller gain, the search goes no deeper
+QUICK_SETTINGS = 2  # that a quick run takes from the fold it climbed on to the others
 
 
 class FamilyError(RuntimeError):
@@ -148,7 +149,7 @@ def plain_fold(
 def climb_fold(candidate: Candidate, outer: int, problem: Problem) -> GridScores:
     """For a single level of cross-validation: the settings worth trying on the other folds."""
     race, started = _Race(candidate, [(outer, -1)], problem), time.perf_counter()
-    trials = {k: race.trials[k][0] for k in race.run()[:2]}
+    trials = {k: race.trials[k][0] for k in race.run()[:QUICK_SETTINGS]}
     tried = sum(map(len, race.trials.values()))
     return GridScores(race.errors, trials, (time.perf_counter() - started) / max(tried, 1))
 

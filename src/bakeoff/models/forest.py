@@ -32,14 +32,7 @@ def fit(train: Encoded, setting: Setting) -> Forest:
     root = train.X.shape[1] ** -0.5
     named = {None: min(1.3 * root, 1), "sqrt": root}
     share = named.get(setting["max_features"]) or positive(setting, "max_features")
-    leaf, trees = positive(setting, "min_samples_leaf"), setting["n_estimators"]
-    if trees is None:
-        # Trees on few rows are noisier and cheaper, and so there are more; as with tiny leaves.
-        trees = max(np.clip(TREE_BUDGET // len(train), 64, 256), TINY_LEAF_TREES * (leaf < 2))
-    else:
-        trees = positive(setting, "n_estimators")
-    times = setting.get("times", 1)
-    trees = math.ceil(times * (min(trees, TUNING_TREES) if times < 1 else trees))
+    leaf, trees = positive(setting, "min_samples_leaf"), _tree_count(setting, len(train))
     if setting["splits"] == "random":
         drawn = {"bootstrap": True, "max_samples": TREE_ROWS} if len(train) > TREE_ROWS else {}
         return Forest(
@@ -69,6 +62,17 @@ def fit(train: Encoded, setting: Setting) -> Forest:
     booster, matrix = start_booster(train, setting, options)
     booster.update(matrix, 0)
     return Forest.of(booster)
+
+
+def _tree_count(setting: Setting, rows: int) -> int:
+    if setting["n_estimators"] is not None:
+        trees = positive(setting, "n_estimators")
+    else:
+        # Trees on few rows, or with tiny leaves, are noisier, so there are more of them.
+        fewest = TINY_LEAF_TREES if setting["min_samples_leaf"] < 2 else 64
+        trees = np.clip(TREE_BUDGET // rows, fewest, 256)
+    times = setting.get("times", 1)
+    return math.ceil(times * (min(trees, TUNING_TREES) if times < 1 else trees))
 
 
 def rough(setting: Setting) -> Setting:

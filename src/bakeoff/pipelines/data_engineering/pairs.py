@@ -1,4 +1,4 @@
-"""Features that give the outcome away together: as a difference, a ratio, a table, or made one."""
+"""Features that give the outcome away together: as a difference, a ratio or a table."""
 
 from collections.abc import Iterator, Sequence
 
