@@ -108,7 +108,7 @@ def coverage():
 
 
 def recommended(rows, selection, seed):
-    return run_on(worlds.noise(rows, seed)[0], data=DATA, selection=selection)[
+    return run_on(worlds.noise(rows, FRESH + seed)[0], data=DATA, selection=selection)[
         "shortlist"
     ].has_model
 

@@ -102,8 +102,7 @@ def choose_champion(
 
     def beats_baseline(name: str) -> bool:
         auc = fold_scores.loc[fold_scores["candidate"] == name, "roc_auc"].mean()
-        is_ahead = standings.compare("baseline", name).high < 0
-        return is_ahead and beyond_luck(auc, development.y[rows])
+        return standings.beats_baseline(name) and beyond_luck(auc, development.y[rows])
 
     if not beats_baseline(allowed[0]):
         champion, reason = "baseline", "no model"

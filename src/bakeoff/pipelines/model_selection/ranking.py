@@ -11,6 +11,9 @@ from bakeoff.policy.policy import Policy
 from bakeoff.stats.comparison import Comparison, fold_p_values, verdict
 from bakeoff.stats.paired import PairedScores
 
+# On noise, a chance pattern in the table helps in every fold, so scores vary more than rows show.
+ON_NOISE = 1.15
+
 
 @dataclass(frozen=True)
 class Standings:
@@ -28,6 +31,10 @@ class Standings:
         estimate, p_adjusted = self.scores.among_all(name, best)
         differences = self.scores.by_fold(name) - self.scores.by_fold(best)
         return Comparison(*estimate, *fold_p_values(differences, self.test_to_train), p_adjusted)
+
+    def beats_baseline(self, name: str) -> bool:
+        found = self.compare("baseline", name)
+        return found.difference + ON_NOISE * (found.high - found.difference) < 0
 
     def tied_among(self, best_first: Sequence[str]) -> list[str]:
         """Those not worse than the first, within the margin of it, and not clearly earning less."""
