@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from timeit import repeat
 
 import numpy as np
@@ -82,8 +83,9 @@ class _Race:
         while pays and lasting[0] in deeper:
             leader, further = lasting[0], deeper[lasting[0]]
             lasting, merits = self._heat([leader, further])
-            pays = lasting[0] == further and (
-                np.mean(merits[further]) - np.mean(merits[leader]) >= WORTHWHILE
+            pays = (
+                lasting[0] == further
+                and fmean(merits[further]) - fmean(merits[leader]) >= WORTHWHILE
             )
         return lasting
 
