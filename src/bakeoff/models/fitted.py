@@ -33,6 +33,10 @@ class Fitted:
         """Of the features that the members see."""
         return np.arange(len(self.encoder.median)) if self.kept is None else self.kept
 
+    def seen(self, X: np.ndarray) -> np.ndarray:
+        """The columns of the feature matrix that the members see."""
+        return X if self.kept is None else X[:, self.kept]
+
     def scores(self, X: np.ndarray) -> np.ndarray:
         """Log-odds before calibration, for rows of the feature matrix."""
         return _scores({self.name: self}, X)[self.name]
@@ -52,7 +56,7 @@ class Fitted:
         return parts
 
     def blocks(self, X: np.ndarray) -> Iterator[tuple[slice, Encoded]]:
-        X = X if self.kept is None else X[:, self.kept]
+        X = self.seen(X)
         size = max(BLOCK_CELLS // X.shape[1], 1)
         for start in range(0, len(X), size):
             yield slice(start, start + size), Encoded(self.encoder, X[start : start + size])

@@ -13,6 +13,7 @@ from bakeoff.pipelines.data_engineering.probes import (
     GIVES_AWAY,
     MIN_EVENTS,
     Probe,
+    as_matrix,
     either_way,
     sample_rows,
 )
@@ -28,8 +29,7 @@ SHORTLIST = 6  # pairs that each screen passes on to be measured
 
 def leaking_pairs(probes: Sequence[Probe]) -> Iterator[tuple[Probe, Probe, float]]:
     """Screen all pairs with a few matrix products, then measure the likeliest, best first."""
-    probes = sorted((p for p in probes if p.auc < MODEST), key=lambda p: -p.auc)[:PAIR_FEATURES]
-    if len(probes) < 2 or min(probes[0].y.sum(), (1 - probes[0].y).sum()) < MIN_EVENTS:
+    if not (probes := _partners(probes, PAIR_FEATURES)):
         return
     rows = sample_rows(probes[0].y, PAIR_ROWS)
     probes = [probe.take(rows) for probe in probes]
@@ -48,14 +48,11 @@ def leaking_pairs(probes: Sequence[Probe]) -> Iterator[tuple[Probe, Probe, float
 
 def leaking_made_feature(probes: Sequence[Probe]) -> tuple[list[Probe], float] | None:
     """Of the features that a model would make, one that gives the outcome away: its sources."""
-    probes = sorted((p for p in probes if p.auc < MODEST), key=lambda p: -p.auc)[:MADE_FEATURES]
-    if len(probes) < 2 or min(probes[0].y.sum(), (1 - probes[0].y).sum()) < MIN_EVENTS:
+    if not (probes := _partners(probes, MADE_FEATURES)):
         return None
-    sample = sample_rows(probes[0].y, PAIR_ROWS)
-    X = np.column_stack([probe.values[sample] for probe in probes]).clip(-1e30, 1e30)
-    rows, levels = probes[0].rows.take(sample), np.array([len(p.feature.labels) for p in probes])
+    X, rows, levels = as_matrix(probes, PAIR_ROWS)
     with one_thread():
-        made, with_made = make_features(encode_training(X.astype(np.float32), rows, levels))
+        made, with_made = make_features(encode_training(X, rows, levels))
     as_number = Feature("made", (Column("made", "number"),))
     measured = [
         (Probe(as_number, column, rows).auc, sources)
@@ -68,6 +65,12 @@ def leaking_made_feature(probes: Sequence[Probe]) -> tuple[list[Probe], float] |
         return None
     auc, sources = min(leaking, key=lambda each: (len(each[1]), -each[0]))
     return [probes[k] for k in sources], auc
+
+
+def _partners(probes: Sequence[Probe], most: int) -> list[Probe]:
+    """The strongest features that are modest alone; none where a search would find only chance."""
+    modest = sorted((p for p in probes if p.auc < MODEST), key=lambda p: -p.auc)[:most]
+    return modest if len(modest) > 1 and modest[0].rows.rarer_outcome_count >= MIN_EVENTS else []
 
 
 def _top_pairs(screen: np.ndarray) -> list[tuple[int, int]]:

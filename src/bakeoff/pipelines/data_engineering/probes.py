@@ -1,5 +1,6 @@
 """A feature on the audited rows, and what it tells of the outcome alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -61,6 +62,14 @@ class Probe:
 
     def take(self, rows: np.ndarray) -> "Probe":
         return Probe(self.feature, self.values[rows], self.rows.take(rows))
+
+
+def as_matrix(probes: Sequence[Probe], most: int) -> tuple[np.ndarray, Rows, np.ndarray]:
+    """A sample as a model takes it: the matrix, its rows, and each feature's count of levels."""
+    sample = sample_rows(probes[0].y, most)
+    X = np.column_stack([probe.values[sample] for probe in probes]).clip(-1e30, 1e30)
+    levels = np.array([len(probe.feature.labels) for probe in probes])
+    return X.astype(np.float32), probes[0].rows.take(sample), levels
 
 
 def sample_rows(y: np.ndarray, most: int) -> np.ndarray:

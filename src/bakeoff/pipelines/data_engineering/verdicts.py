@@ -11,7 +11,7 @@ import numpy as np
 
 from bakeoff.pipelines.data_engineering import leaks
 from bakeoff.pipelines.data_engineering.identifiers import Ruling
-from bakeoff.pipelines.data_engineering.probes import Probe, sample_rows
+from bakeoff.pipelines.data_engineering.probes import Probe, as_matrix
 from bakeoff.pipelines.data_engineering.suspects import Search
 from bakeoff.pipelines.data_engineering.witness import MAX_FEATURES, WITNESS_ROWS, Witness
 
@@ -69,14 +69,8 @@ def _search(
 ) -> Search | None:
     if not probes:
         return None
-    sample = sample_rows(probes[0].y, WITNESS_ROWS)
-    X = (
-        np.column_stack([probe.values[sample] for probe in probes])
-        .clip(-1e30, 1e30)
-        .astype(np.float32)
-    )
-    levels = np.array([len(probe.feature.labels) for probe in probes])
-    witness = Witness.across_folds(X, levels, probes[0].rows.take(sample))
+    X, rows, levels = as_matrix(probes, WITNESS_ROWS)
+    witness = Witness.across_folds(X, levels, rows)
     return Search(probes, witness, cleared, excluded) if witness else None
 
 

@@ -33,7 +33,7 @@ def explain_on_test_rows(
         return {}
     rows, features = opened.sealed.rows, development.layout.features
     importance = remembered(
-        Cache.of(cache, compute) if shortlist.identity else None,
+        _cache(shortlist, cache, compute),
         lambda: permutation_importance(shortlist, features, opened.X, rows),
         "importance",
         shortlist.identity,
@@ -64,13 +64,18 @@ def explain_finalists(
     position = {feature.name: k for k, feature in enumerate(features)}
     leading = [position[name] for name in ranked["feature"].head(LEADING_FEATURES)]
     return on_test_rows | remembered(
-        Cache.of(cache, compute) if shortlist.identity else None,
+        _cache(shortlist, cache, compute),
         lambda: _workings(shortlist, leading, development, plan),
         "workings",
         shortlist.identity,
         features,
         leading,
     )
+
+
+def _cache(shortlist: Shortlist, folder: Path | None, compute: Compute) -> Cache | None:
+    """None where a finalist runs the user's code, which can change unseen."""
+    return Cache.of(folder, compute) if shortlist.identity else None
 
 
 def _workings(
@@ -84,7 +89,8 @@ def _workings(
     )
 
     # The finalists' members know only the features that the screen kept.
-    seen = shortlist.winner.fitted.positions.tolist()
+    winner = shortlist.winner.fitted
+    seen, their_X = winner.positions.tolist(), winner.seen(X)
     their_features, their_grids = (
         [features[k] for k in seen],
         {seen.index(k): grid for k, grid in grids.items()},
@@ -92,7 +98,7 @@ def _workings(
 
     def first_fold() -> tuple[Encoded, Encoded, np.ndarray]:
         levels = development.layout.levels[seen]
-        problem = Problem(development.X[:, seen], development.rows, levels, plan.outer)
+        problem = Problem(winner.seen(development.X), development.rows, levels, plan.outer)
         return *problem.encoded(0), development.y[plan.outer[0].test]
 
     members = {
@@ -104,7 +110,7 @@ def _workings(
     for name, (predictor, setting, encoder) in members.items():
         is_finalist = name in shortlist.finalists
         subject = Subject(
-            name, setting, is_finalist, encoder, their_features, X[:, seen], their_grids, first_fold
+            name, setting, is_finalist, encoder, their_features, their_X, their_grids, first_fold
         )
         for title, table in predictor.explain(subject).items():
             if len(table):

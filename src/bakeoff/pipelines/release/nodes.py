@@ -73,8 +73,8 @@ def choose_final_fit(
         return FinalFit(winner.fitted, False, development.fingerprints, expected, scores)
 
     X, rows = np.vstack([development.X, opened.X]), development.rows.followed_by(test.rows)
-    seen = winner.fitted.positions
-    engine = Engine(Problem(X[:, seen], rows, development.layout.levels[seen]), compute, cache)
+    levels = development.layout.levels[winner.fitted.positions]
+    engine = Engine(Problem(winner.fitted.seen(X), rows, levels), compute, cache)
     jobs = [Job(refit, candidate, (setting,)) for candidate, setting in winner.recipes]
     refits = engine.run(jobs, "Refit on all rows")
     if errors := [cause for each in refits for cause in each.errors.values()]:
