@@ -34,16 +34,15 @@ def fit(train: Encoded, setting: Setting) -> Forest:
     share = named.get(setting["max_features"]) or positive(setting, "max_features")
     leaf, trees = positive(setting, "min_samples_leaf"), _tree_count(setting, len(train))
     if setting["splits"] == "random":
-        drawn = {"bootstrap": True, "max_samples": TREE_ROWS} if len(train) > TREE_ROWS else {}
         return Forest(
             random_splits.grow(
                 train,
                 train.weights(setting["class_weight"]),
-                n_estimators=trees,
+                trees,
+                TREE_ROWS,
                 max_features=float(share),
                 min_samples_leaf=math.ceil(leaf),
                 max_depth=setting["max_depth"],
-                **drawn,
             )
         )
     if setting["splits"] != "best":

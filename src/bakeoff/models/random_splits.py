@@ -6,6 +6,8 @@ So it is scored, explained and checked by the same code as every other forest.
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
+from sklearn.tree import ExtraTreeClassifier
 
 from bakeoff.features.encoding import Encoded
 
@@ -13,10 +15,12 @@ NO_PARENT = 2**31 - 1
 _MARKS = {"float32": b"d", "int32": b"l", "int64": b"L", "uint8": b"U"}
 
 
-def grow(train: Encoded, weights: np.ndarray, **options: Any) -> np.ndarray:
-    """The stored trees, whose leaves add up to the risk. `options` are ExtraTreesClassifier's."""
-    from sklearn.ensemble import ExtraTreesClassifier
+def grow(train: Encoded, weights: np.ndarray, count: int, rows: int, **options: Any) -> np.ndarray:
+    """The stored trees, whose leaves add up to the risk. Each sees no more than `rows` rows.
 
+    `options` are ExtraTreeClassifier's. scikit-learn's own forest would spend as long on cloning
+    and checking a small tree as on growing it.
+    """
     # Splits are drawn between ranks: between values, most would only cut off an outlier.
     ranks, cuts = np.empty_like(train.ordinal), []
     for k, values in enumerate(train.ordinal.T):
@@ -24,10 +28,16 @@ def grow(train: Encoded, weights: np.ndarray, **options: Any) -> np.ndarray:
         ranks[:, k] = np.where(np.isnan(values), np.nan, np.searchsorted(seen, values))
         between = np.maximum(seen[:-1] / 2 + seen[1:] / 2, np.nextafter(seen[:-1], np.inf))
         cuts.append(np.append(between, np.finfo(np.float32).max))
-    # With a limit on leaves, a node's children get consecutive numbers, as XGBoost needs.
-    forest = ExtraTreesClassifier(max_leaf_nodes=len(train), random_state=0, **options)
-    grown = [each.tree_ for each in forest.fit(ranks, train.y, weights).estimators_]
-    trees = [_tree(tree, cuts, 1 / len(grown)) | {"id": k} for k, tree in enumerate(grown)]
+    chance, y, trees = np.random.RandomState(0), train.y, []
+    has_gaps = bool(np.isnan(ranks).any())
+    with config_context(skip_parameter_validation=True):
+        for k, seed in enumerate(chance.randint(2**31 - 1, size=count)):
+            drawn = chance.randint(len(y), size=rows) if len(y) > rows else slice(None)
+            # With a limit on leaves, a node's children get consecutive numbers, as XGBoost needs.
+            tree = ExtraTreeClassifier(max_leaf_nodes=len(y), random_state=seed, **options)
+            # It is scikit-learn's check of the input that finds the gaps.
+            tree.fit(ranks[drawn], y[drawn], weights[drawn], check_input=has_gaps)
+            trees.append(_tree(tree.tree_, cuts, 1 / count) | {"id": k})
     return np.frombuffer(_ubjson(_model(trees, len(cuts))), dtype=np.uint8)
 
 

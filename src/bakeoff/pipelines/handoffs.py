@@ -140,7 +140,7 @@ class Shortlist:
 
     champion: str
     best: str
-    reason: str  # "best", "simplest", "money", "constraint", "rubric" or "no model"
+    reason: str  # "best", "simplest", "steadier", "money", "constraint", "rubric" or "no model"
     finalists: dict[str, Finalist]  # the champion first; the baseline is always among them
     held_out: np.ndarray  # the development rows behind each finalist's out-of-fold risks
     ruled_out: dict[str, str]

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -69,6 +71,19 @@ def test_constraints_rule_out_the_best_scorer():
     )
     with pytest.raises(InputError, match="ms a record"):
         assert small_run(selection={"max_latency_ms": 1e-6}).shortlist
+
+
+def test_a_family_that_leads_by_luck_gives_way_to_the_blend():
+    chosen = Counter()
+    for seed in range(4):
+        candidates = ["logistic_l2", "spline_logistic", "xgboost", "blend"]
+        run = small_run(
+            loans(1000, seed)[0], selection={"candidates": candidates, "prefer": "best"}
+        )
+        is_open = run.board.loc["blend", "verdict"] == "undecided"
+        assert run.shortlist.champion == ("blend" if is_open else run.shortlist.best)
+        chosen[run.shortlist.reason] += 1
+    assert chosen["steadier"] > 0
 
 
 def test_the_rubric_can_pick_the_champion():

@@ -110,6 +110,9 @@ def choose_champion(
         tied = standings.tied_among(allowed)
         champion = min(tied, key=lambda name: entries[name].complexity)
         reason = "simplest" if allowed[0] in tied else "money"
+    elif BLEND in allowed and standings.may_match(BLEND, allowed[0]) and beats_baseline(BLEND):
+        # One of ten families often leads by luck. On new rows the blend of them does better.
+        champion, reason = BLEND, "steadier"
     else:
         champion, reason = allowed[0], "best"
 

@@ -36,6 +36,10 @@ class Standings:
         found = self.compare("baseline", name)
         return found.difference + ON_NOISE * (found.high - found.difference) < 0
 
+    def may_match(self, name: str, best: str) -> bool:
+        """Whether the rows leave it open that this candidate is better than the best scorer."""
+        return verdict(self.compare(name, best), self.margin) == "undecided"
+
     def tied_among(self, best_first: Sequence[str]) -> list[str]:
         """Those not worse than the first, within the margin of it, and not clearly earning less."""
         best, profit = best_first[0], self.profit

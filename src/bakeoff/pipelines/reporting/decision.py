@@ -118,6 +118,7 @@ def closing_lines(say: Vocabulary, trust: Sequence[str] = ()) -> Iterator[str]:
         why = {
             "best": f"best by {metric_title(metric)}",
             "simplest": f"tied with {s.best}, and simpler",
+            "steadier": f"the lead of {s.best} may be luck",
             "money": f"as good as {s.best}, which earns less",
             "constraint": f"{s.best} is ruled out",
             "rubric": "first by the rubric",

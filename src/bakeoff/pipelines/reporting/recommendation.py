@@ -79,6 +79,7 @@ def _comparison(say: Vocabulary) -> Iterator[Point]:
     if champion != best:
         why = {
             "simplest": "but the two are tied, so the simpler one wins",
+            "steadier": "but by no more than luck gives, and a blend is steadier",
             "money": "but clearly earns less than a model that is as good",
             "constraint": f"but {chosen.ruled_out.get(best)}",
             "rubric": "but ranks lower on the readiness rubric",
