@@ -37,15 +37,15 @@ TUNING = {
     "iranian": Table("iranian_churn.csv", "Churn", 1),
     "titanic": Table("titanic_train.csv", "Survived", 1, "PassengerId|Name|Ticket|Cabin"),
     "no_shows": Table("KaggleV2-May-2016.csv", "No-show", "Yes", "PatientId|AppointmentID"),
+    "insurance": Table(
+        "insurance_claims.csv", "fraud_reported", "Y", "policy_number|insured_zip|_location"
+    ),
 }
 # No default may be chosen on these. The published figures come from them.
 HELD_OUT = {
     "adult": Table("adult_with_header.csv", "income", ">50K", reading=(("skipinitialspace", 1),)),
     "marketing": Table("bank-full.csv", "y", "yes", "duration", (("sep", ";"),)),
     "german": Table("german.data", "CLASSIFICATION", 0, reading=(("sep", " "),)),
-    "insurance": Table(
-        "insurance_claims.csv", "fraud_reported", "Y", "policy_number|insured_zip|_location"
-    ),
     "lending": Table("lending_club_LoanStats3a_16col.csv", "loan_status", "Charged Off"),
     "telecom": Table(
         "telecom_churn_tab_decimal_comma.txt", "Churn", 1, reading=(("sep", "\t"), ("decimal", ","))

@@ -2,7 +2,7 @@ selection:
   metric: roc_auc       # or average_precision, log_loss, brier, profit
   effort: standard      # nested cross-validation; or quick: one level, for a first look
   # Also extra_trees, hist_gradient_boosting, mlp; and with their extras, lightgbm and catboost.
-  candidates: [baseline, logistic_l2, logistic_l1, spline_logistic, tree, knn, svm, random_forest, xgboost, xgboost_made, blend]
+  candidates: [baseline, logistic_l2, logistic_l1, spline_logistic, tree, knn, svm, random_forest, xgboost, xgboost_pruned, xgboost_made, blend]
   prefer: simplest      # among models tied with the best; or best, or rubric
   margin: 0.005         # a difference too small to matter
   outer_folds: 5

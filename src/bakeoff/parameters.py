@@ -142,6 +142,7 @@ class Selection(Section):
         "svm",
         "random_forest",
         "xgboost",
+        "xgboost_pruned",
         "xgboost_made",
         "blend",
     )

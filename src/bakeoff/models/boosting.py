@@ -185,3 +185,24 @@ XGBOOST = Family(
     final=final,
     supports=Supports(reasons="exact"),
 )
+
+# Every tree sees all rows and columns, and keeps only the splits that chance would not give. Where
+# a few rules hold all the signal, the other families only add noise around them.
+XGBOOST_PRUNED = replace(
+    XGBOOST,
+    title="pruned gradient-boosted trees",
+    complexity=44,
+    grid={
+        **XGBOOST.grid,
+        "max_depth": [3],
+        "gamma": [8],
+        "learning_rate": [0.3],
+        "n_estimators": [40],
+        "early_stopping_rounds": [5],
+        "subsample": [1],
+        "colsample_bytree": [1],
+        "refine": [2],
+    },
+    deeper=None,
+    smooth=dict,
+)

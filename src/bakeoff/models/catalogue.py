@@ -9,7 +9,7 @@ from typing import Any
 from bakeoff.core.errors import InputError, listed, suggestion
 from bakeoff.models import estimator
 from bakeoff.models.baseline import BASELINE
-from bakeoff.models.boosting import XGBOOST
+from bakeoff.models.boosting import XGBOOST, XGBOOST_PRUNED
 from bakeoff.models.catboost import CATBOOST
 from bakeoff.models.estimator import Learner
 from bakeoff.models.family import Family, Setting, expand
@@ -35,6 +35,7 @@ FAMILIES: dict[str, Family | Callable[[], Family]] = {
     "svm": SVM,
     "random_forest": RANDOM_FOREST,
     "xgboost": XGBOOST,
+    "xgboost_pruned": XGBOOST_PRUNED,
     MADE: XGBOOST_MADE,
     "extra_trees": estimator.extra_trees,
     "hist_gradient_boosting": estimator.hist_gradient_boosting,

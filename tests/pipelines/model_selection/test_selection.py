@@ -1,6 +1,7 @@
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.metrics import average_precision_score, brier_score_loss, log_loss
@@ -81,9 +82,26 @@ def test_a_family_that_leads_by_luck_gives_way_to_the_blend():
             loans(1000, seed)[0], selection={"candidates": candidates, "prefer": "best"}
         )
         is_open = run.board.loc["blend", "verdict"] == "undecided"
+        is_open &= run.cross_validation["blend"].shares.get(run.shortlist.best, 0) < 2 / 3
         assert run.shortlist.champion == ("blend" if is_open else run.shortlist.best)
         chosen[run.shortlist.reason] += 1
     assert chosen["steadier"] > 0
+
+
+def test_a_few_rules_among_noise_are_learnt_without_the_noise():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((3000, 25))).add_prefix("x")
+    risk = np.where(table["x0"] > 0.75, 0.6, np.where(table["x1"] > 0.9, 0.85, 0.04))
+    table["default"] = (rng.random(3000) < risk).astype(int)
+    run = small_run(
+        table[:1000], data={"id": None}, selection={"candidates": ["xgboost", "xgboost_pruned"]}
+    )
+    X = run.development_rows.layout.matrix({name: table[name].to_numpy()[1000:] for name in table})
+    errors = {
+        name: np.mean((model.risk(X) - risk[1000:]) ** 2)
+        for name, model in run.shortlist.models.items()
+    }
+    assert errors["xgboost_pruned"] < 0.7 * errors["xgboost"]
 
 
 def test_the_rubric_can_pick_the_champion():

@@ -48,13 +48,13 @@ def cross_fitted_blend(scores: np.ndarray, rows: Rows, fold: np.ndarray) -> np.n
 
 def blend_folds(
     members: dict[str, list[FoldResult]], plan: FoldPlan, development: Rows
-) -> tuple[list[FoldResult], list[str]]:
-    """The blend's result on each outer fold, and its weights there in words."""
+) -> tuple[list[FoldResult], np.ndarray]:
+    """The blend's result on each outer fold, and its weights: folds by members."""
     outer = [
         np.column_stack([each[k].scores for each in members.values()])
         for k in range(len(plan.outer))
     ]
-    results, described = [], []
+    results, by_fold = [], []
     for k in range(len(plan.outer)):
         parts = [each[k] for each in members.values()]
         if plan.inner:
@@ -77,7 +77,5 @@ def blend_folds(
                 predict_seconds=sum(part.predict_seconds for part in used),
             )
         )
-        described.append(
-            ", ".join(f"{n}={w:.2f}" for n, w in zip(members, weights, strict=True) if w)
-        )
-    return results, described
+        by_fold.append(weights)
+    return results, np.array(by_fold)

@@ -23,6 +23,7 @@ from bakeoff.stats.comparison import beyond_luck
 
 logger = logging.getLogger(__name__)
 FINALISTS = 4
+MOSTLY = 2 / 3
 
 
 def plan_folds(development: Development, selection: Selection, split: Split) -> FoldPlan:
@@ -110,8 +111,7 @@ def choose_champion(
         tied = standings.tied_among(allowed)
         champion = min(tied, key=lambda name: entries[name].complexity)
         reason = "simplest" if allowed[0] in tied else "money"
-    elif BLEND in allowed and standings.may_match(BLEND, allowed[0]) and beats_baseline(BLEND):
-        # One of ten families often leads by luck. On new rows the blend of them does better.
+    elif _blend_is_steadier(allowed, entries, standings) and beats_baseline(BLEND):
         champion, reason = BLEND, "steadier"
     else:
         champion, reason = allowed[0], "best"
@@ -149,6 +149,16 @@ def choose_champion(
         engine.content,
     )
     return shortlist, board
+
+
+def _blend_is_steadier(allowed: list[str], entries: dict[str, Entry], standings: Standings) -> bool:
+    """One of ten families often leads by luck, and on new rows their blend does better.
+
+    A blend that is mostly the leader only bears that lead out.
+    """
+    if BLEND not in allowed or not standings.may_match(BLEND, allowed[0]):
+        return False
+    return entries[BLEND].shares.get(allowed[0], 0) < MOSTLY
 
 
 def _engine(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -32,7 +32,11 @@ class Entry:
     folds: list[FoldResult]
     choices: list[str]  # each fold's setting, in words
     problems: str = ""
-    members: tuple[str, ...] = ()
+    shares: dict[str, float] = field(default_factory=dict)  # of a blend's weight, by member
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        return tuple(self.shares)
 
     @property
     def failed(self) -> bool:
@@ -86,8 +90,14 @@ def run_candidates(
         entries[BLEND] = Entry(None, [], [], "Fewer than two other families could be fitted.")
         if len(members) > 1:
             parts = {member.name: entries[member.name].folds for member in members}
+            folds, weights = blend_folds(parts, plan, engine.problem.rows)
+            described = [
+                ", ".join(f"{name}={w:.2f}" for name, w in zip(parts, row, strict=True) if w)
+                for row in weights
+            ]
+            shares = weights.sum(axis=0) / (weights.sum() or 1)
             entries[BLEND] = Entry(
-                None, *blend_folds(parts, plan, engine.problem.rows), members=tuple(parts)
+                None, folds, described, shares=dict(zip(parts, shares, strict=True))
             )
     return entries
 
