@@ -9,6 +9,7 @@ from sklearn.metrics import make_scorer, roc_auc_score
 from sklearn.model_selection import TunedThresholdClassifierCV
 
 import contests
+import sampling
 import textbook
 import worlds
 import years
@@ -211,8 +212,28 @@ def monitoring(models=24, first_seed=100):
             yield f"{world.__name__}: {name}", rate
 
 
+def _gains(declared, seed):
+    claimed, truth = sampling.claimed_gain(declared, 20_000, {"effort": "quick"}, 100 + seed)
+    return claimed.low <= truth <= claimed.high, claimed.value, truth
+
+
+def samples():
+    for declared in ("weight", "event_rate"):
+        for rows in (200, 1000):
+            auc, profit = repeat(partial(sampling.covered, declared, rows, 250), 4).mean(axis=0)
+            yield f"by {declared}, {rows:,} test rows: AUC covered", auc
+            yield f"by {declared}, {rows:,} test rows: profit covered", profit
+    for declared, runs in (("weight", 20), ("event_rate", 20), ("nothing", 4)):
+        hit, claimed, truth = repeat(partial(_gains, declared), runs).mean(axis=0)
+        yield (
+            f"subscribers by {declared}: gain covered ({claimed:,.0f} claimed, {truth:,.0f} true)",
+            hit,
+        )
+
+
 CLAIMS = {
-    claim.__name__: claim for claim in (verdicts, power, coverage, noise, regret, drift, monitoring)
+    claim.__name__: claim
+    for claim in (verdicts, power, coverage, noise, regret, drift, monitoring, samples)
 }
 
 if __name__ == "__main__":

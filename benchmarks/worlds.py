@@ -94,3 +94,18 @@ class LeastSquares(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X):
         return X[:, self.columns] @ self.coef_
+
+
+def subscriber_settings(logs):
+    """Those of the demo client, with its logs as DataFrames."""
+    times = {"invoices": "issued", "tickets": "opened"}
+    return {
+        "data": {"target": "churned", "id": "customer_id"},
+        "history": {
+            "logs": {
+                n: {"file": log, "key": "customer_id", "time": times[n]} for n, log in logs.items()
+            },
+            "as_of": "2026-01-01",
+        },
+        "economics": {"event_cost": "6 * monthly_charges", "success_rate": 0.3, "action_cost": 15},
+    }

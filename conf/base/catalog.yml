@@ -8,7 +8,6 @@ _layout: 2  # `bakeoff upgrade` brings an earlier one up to date
 raw_table:
   type: bakeoff.datasets.ClientTable
   filepath: ${globals:data.file}
-  unset: No table is named. Set data.file in the client's parameters.yml.
   origin: ${globals:origin,null}
   demo: ${globals:demo,null}
   load_args:
@@ -17,6 +16,22 @@ raw_table:
     header_row: ${globals:data.header_row}
     wanted: ["${globals:data.target}"]
   metadata: {kedro-viz: {layer: raw}}
+
+logs:
+  type: bakeoff.datasets.ClientLogs
+  logs: ${globals:history.logs}
+  demo: ${globals:demo,null}
+  metadata: {kedro-viz: {layer: raw}}
+
+joined_table:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: intermediate}}
+
+log_recipe:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: intermediate}}
 
 typed_table:
   type: MemoryDataset
@@ -232,7 +247,6 @@ closing_message:
 batch:
   type: bakeoff.datasets.ClientTable
   filepath: ${globals:batch}
-  unset: No batch is named. Add --params batch=FILE.
   model: {filepath: "data/${globals:client}/06_models/model.skops"}
   load_args: {sheet: "${globals:scoring.sheet}", encoding: "${globals:scoring.encoding}"}
   metadata: {kedro-viz: {layer: raw}}

@@ -10,6 +10,10 @@ data:
   incumbent: null    # the score in use today: never a feature; priced beside the finalists
   group: null        # rows that share it stay on one side of every split; null finds one, false never
   time: null         # test rows are the latest; folds train on the past
+  # For an extract that was sampled by outcome, one of these two:
+  weight: null       # the column that says how many real rows each row stands for
+  event_rate: null   # the event rate among all real rows, as 0.04
+  derived: {}        # name: a SQL expression over one row, such as debt / income
   # For a file that can be read in two ways:
   types: {}          # column: number, category or date
   decimal: null      # point or comma
@@ -20,7 +24,11 @@ data:
   encoding: null
 
 history:
-  as_of: null        # the day on which the rows were decided, for ages; by default today
+  logs: {}           # name: {file: invoices.csv, key: customer_id, time: issued, delay_days: 0}
+  as_of: null        # the day on which the rows were decided, where data.time gives none
+  windows: [30, 90, 365]  # days
+  outcome: null      # in place of data.target: {log: invoices, when: none, within_days: 90}
+  snapshots: 8       # with an outcome, the most dates at which rows are taken
 
 split:
   test_size: 0.2

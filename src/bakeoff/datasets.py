@@ -3,18 +3,22 @@
 import base64
 import json
 import pickle
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 import pandas as pd
-from kedro.io import AbstractDataset
+from kedro.io import AbstractDataset, DatasetError
 from kedro_datasets._typing import HTMLPreview, ImagePreview, JSONPreview, TablePreview
 
 from bakeoff.core.digests import digest, file_digest
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import local_path, plain, replacing, shown, write_bytes, write_json
-from bakeoff.demo import GENERATORS
+from bakeoff.demo import GENERATORS, LOG_GENERATORS
+from bakeoff.features.history.sources import LogSource
+from bakeoff.parameters import LogSettings
+from bakeoff.project.sql import as_queried
 from bakeoff.shipped.header import reading_hints
 from bakeoff.shipped.ledger import Ledger, Look, read_ledger, write_ledger
 from bakeoff.shipped.log import Decisions, Log, Outcomes
@@ -77,11 +81,11 @@ class ClientTable(LocalDataset):
         metadata: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(filepath or "", metadata)
-        self._is_set, self._unset, self._origin, self._demo = bool(filepath), unset, origin, demo
+        self.is_set, self._unset, self._origin, self._demo = bool(filepath), unset, origin, demo
         self.load_args, self._model = load_args or {}, model and local_path(model["filepath"])
 
     def load(self) -> pd.DataFrame:
-        if not self._is_set:
+        if not self.is_set:
             if self._unset:
                 raise InputError(self._unset)
             return pd.DataFrame()
@@ -98,6 +102,55 @@ class ClientTable(LocalDataset):
 
     def save(self, data: Any) -> None:
         raise InputError("A client's own file is only read, never written.")
+
+
+class ClientLogs(AbstractDataset[None, dict[str, LogSource]]):
+    """The client's logs by name, as `history.logs` describes them. Nodes read them piece by piece.
+
+    `datasets` are the catalog entries that the logs name, and `demo` is as for a table.
+    """
+
+    def __init__(
+        self,
+        logs: dict[str, Any],
+        *,
+        datasets: dict[str, Any] | None = None,
+        demo: str | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        self._logs = {name: LogSettings(**each) for name, each in logs.items()}
+        self._datasets, self._demo, self.metadata = datasets or {}, demo, metadata
+
+    def load(self) -> dict[str, LogSource]:
+        for name, log in self._logs.items():
+            path = local_path(log.file or "")
+            if (
+                self._demo in LOG_GENERATORS
+                and path.name == f"{name}_demo.csv"
+                and not path.exists()
+            ):
+                write_csv(LOG_GENERATORS[self._demo]()[name], path)
+        return {
+            name: LogSource.of(
+                log, partial(self._query, str(log.dataset)) if log.file is None else None
+            )
+            for name, log in self._logs.items()
+        }
+
+    def _query(self, name: str) -> Iterator[pd.DataFrame]:
+        try:
+            dataset = AbstractDataset.from_config(name, self._datasets[name])
+            found = dataset.load()
+        except DatasetError as error:
+            raise InputError(f"{' '.join(str(error).split())} Check the catalog.") from error
+        for table in [found] if isinstance(found, pd.DataFrame) else found:
+            yield as_queried(dataset, table)
+
+    def save(self, data: None) -> None:
+        raise InputError("A client's own logs are only read, never written.")
+
+    def _describe(self) -> dict[str, Any]:
+        return {"logs": list(self._logs)}
 
 
 class Folder(LocalDataset):

@@ -105,4 +105,86 @@ def deliveries(rows: int = 900, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray
     return table, risk
 
 
-GENERATORS: dict[str, Generator] = {"loans": loans, "deliveries": deliveries}
+def subscribers(rows: int = 8000, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
+    """Subscribers on 1 January 2026, 8% of whom leave within 90 days.
+
+    Most of the risk shows only in `subscriber_logs`: recent tickets, late payments, falling use.
+    """
+    table, risk, _ = _subscriptions(rows, seed)
+    return table, risk
+
+
+def subscriber_logs(rows: int = 8000, seed: int = 0) -> dict[str, pd.DataFrame]:
+    """Their `invoices` and `tickets`, up to 90 days after that date, when those who leave stop."""
+    return _subscriptions(rows, seed)[2]
+
+
+def _subscriptions(
+    rows: int, seed: int
+) -> tuple[pd.DataFrame, np.ndarray, dict[str, pd.DataFrame]]:
+    rng, today = np.random.default_rng(seed), np.datetime64("2026-01-01")
+    ids = np.array([f"S{seed:02d}{number:06d}" for number in range(1, rows + 1)])
+    plan, seats = rng.choice(3, rows, p=[0.5, 0.35, 0.15]), 1 + rng.poisson(1.2, rows)
+    charges = np.round(np.array([19, 39, 69])[plan] * seats**0.7, 2)
+    tenure = rng.integers(40, 730, rows)
+
+    # Days count from the date of deciding, so the past is negative.
+    payer, month = np.nonzero(30 * np.arange(28) < tenure[:, None] + 90)
+    issued = 30 * month - tenure[payer]
+    is_waning = rng.random(rows) < 0.12
+    use = rng.lognormal(0, 0.12, len(payer)) * np.where(is_waning[payer] & (issued >= -90), 0.6, 1)
+    is_late = rng.random(len(payer)) < rng.beta(0.6, 4, rows)[payer]
+    asker = np.repeat(np.arange(rows), rng.poisson(rng.gamma(1.2, 3, rows) * (tenure + 90) / 365))
+    opened = rng.uniform(-tenure[asker], 90)
+    topic = rng.choice(["how to", "billing", "outage"], len(asker), p=[0.5, 0.3, 0.2]).astype(
+        object
+    )
+
+    last_year = (issued >= -365) & (issued < 0)
+    risk = expit(
+        -3.9
+        + 0.6 * np.minimum(np.bincount(asker, (opened >= -90) & (opened < 0), rows), 4)
+        + 2.5 * np.bincount(payer, is_late & last_year) / np.bincount(payer, last_year)
+        + 1.5 * is_waning
+        + 0.7 * (tenure < 150)
+        - 0.4 * plan
+    )
+    churned = rng.random(rows) < risk
+    leaves = np.where(churned, rng.integers(90, size=rows), 90)
+    topic[churned[asker] & (opened >= 0)] = "cancellation"
+    table = {
+        "customer_id": ids,
+        "plan": np.array(["basic", "plus", "premium"])[plan],
+        "seats": seats,
+        "monthly_charges": charges,
+        "region": rng.choice(["north", "south", "east", "west"], rows),
+        "churned": np.where(churned, "yes", "no"),
+    }
+    invoices = {
+        "customer_id": ids[payer],
+        "issued": (today + issued).astype(str),
+        "amount": np.round(charges[payer] * use, 2),
+        "payment": np.where(is_late, "late", "on time"),
+    }
+    tickets = {
+        "customer_id": ids[asker],
+        "opened": (today + np.floor(opened * 1440).astype("timedelta64[m]")).astype(str),
+        "topic": topic.astype(str),
+    }
+    logs = {
+        "invoices": pd.DataFrame(invoices)[issued < leaves[payer]],
+        "tickets": pd.DataFrame(tickets)[opened < leaves[asker]],
+    }
+    return (
+        pd.DataFrame(table),
+        risk,
+        {name: log.reset_index(drop=True) for name, log in logs.items()},
+    )
+
+
+GENERATORS: dict[str, Generator] = {
+    "loans": loans,
+    "deliveries": deliveries,
+    "subscribers": subscribers,
+}
+LOG_GENERATORS = {"subscribers": subscriber_logs}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from os import PathLike
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -28,6 +29,14 @@ def _as_optional_list(value: Any) -> Any:
     return [] if value is None else _as_list(value)
 
 
+def _in_order(values: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(sorted(set(values)))
+
+
+def _as_day_text(value: Any) -> Any:
+    return value.strftime("%Y-%m-%d") if isinstance(value, date) else value
+
+
 def _is_a_day(value: str) -> str:
     return date.fromisoformat(value).isoformat()
 
@@ -36,7 +45,8 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_as_optional_list)]
 Labels = Annotated[tuple[bool | int | float | str, ...], BeforeValidator(_as_optional_list)]
 Grid = dict[str, Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]]
 Mark = Literal["point", "comma", ".", ","]
-Day = Annotated[str, AfterValidator(_is_a_day)]
+Day = Annotated[str, BeforeValidator(_as_day_text), AfterValidator(_is_a_day)]
+Days = Annotated[int, Field(ge=1, le=36_500)]
 Weight = Annotated[float, Field(ge=0)]
 Word = Annotated[str, Field(min_length=1, max_length=40)]
 
@@ -63,6 +73,9 @@ class Data(Section):
     incumbent: str | None = None
     group: Literal[False] | str | None = None
     time: str | None = None
+    weight: str | None = None
+    event_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
+    derived: dict[str, Annotated[str, Field(min_length=1, max_length=5000)]] = {}
     types: dict[str, Literal["number", "category", "date", "text"]] = {}
     decimal: Mark | None = None
     percent: Literal["points", "fractions"] | None = None
@@ -71,9 +84,73 @@ class Data(Section):
     header_row: Annotated[int, Field(ge=1, le=100)] | None = None
     encoding: str | None = None
 
+    @model_validator(mode="after")
+    def _says_the_sampling_once(self) -> Self:
+        if self.weight and self.event_rate:
+            raise ValueError("weight and event_rate both say how the rows were sampled: set one")
+        return self
+
+
+class LogSettings(Section):
+    """`file` is a path or, in Python, a DataFrame; `dataset` is an entry of the catalog."""
+
+    file: Any = None
+    dataset: str | None = None
+    key: str
+    time: str
+    delay_days: float = Field(default=0, ge=0, le=3650)
+    exclude: Names = ()
+    partial: bool = False
+    types: dict[str, Literal["number", "category", "date"]] = {}
+    decimal: Mark | None = None
+    day_first: bool | None = None
+    sheet: str | None = None
+    header_row: Annotated[int, Field(ge=1, le=100)] | None = None
+    encoding: str | None = None
+
+    @model_validator(mode="after")
+    def _has_lines(self) -> Self:
+        if self.file is None and self.dataset is None:
+            raise ValueError("say where its lines are, with file or dataset")
+        if self.key == self.time:
+            raise ValueError("key and time have to be two columns")
+        return self
+
+    @field_serializer("file")
+    def _as_text(self, file: Any) -> str | None:
+        return str(file) if isinstance(file, str | PathLike) else None
+
+
+class Outcome(Section):
+    log: str
+    when: Literal["none", "any"]
+    within_days: Days
+    active_days: Days | None = None
+
 
 class History(Section):
+    logs: dict[Word, LogSettings] = {}
     as_of: Day | None = None
+    windows: Annotated[
+        tuple[Days, ...],
+        BeforeValidator(_as_list),
+        AfterValidator(_in_order),
+        Field(min_length=1, max_length=6),
+    ] = (30, 90, 365)
+    outcome: Outcome | None = None
+    snapshots: int = Field(default=8, ge=2, le=60)
+
+    @model_validator(mode="after")
+    def _outcome_has_its_log(self) -> Self:
+        if self.outcome and self.outcome.log not in self.logs:
+            raise ValueError(f"outcome.log is '{self.outcome.log}', which is not under logs")
+        if (
+            self.outcome
+            and (self.outcome.active_days or max(self.windows))
+            <= self.logs[self.outcome.log].delay_days
+        ):
+            raise ValueError("outcome.active_days has to be longer than its log's delay_days")
+        return self
 
 
 class Split(Section):
@@ -168,7 +245,7 @@ class Selection(Section):
 
 
 class Economics(Section):
-    """Each amount is a number, or the name of the column that holds each row's own."""
+    """Each amount is a number, or gives each row its own: a column's name or an expression."""
 
     currency: str = Field(default="", max_length=12)
     event_cost: float | str | None = None
@@ -184,9 +261,19 @@ class Economics(Section):
 
     @property
     def columns(self) -> dict[str, str]:
-        """The amounts that are columns: amount to column name."""
+        """The amounts that differ by row, each with its column or expression."""
         amounts = {name: getattr(self, name) for name in AMOUNTS}
         return {name: value for name, value in amounts.items() if isinstance(value, str)}
+
+    def batch(self, otherwise: int) -> int:
+        """The rows in a usual batch. Only a capacity that is a count cannot do without it."""
+        if self.batch_size is None and (self.capacity or 0) >= 1:
+            raise InputError(
+                f"economics.capacity is {self.capacity:,.0f} actions a batch, and what they earn "
+                "depends on how many rows they are picked from. Set economics.batch_size to the "
+                "rows in a usual batch."
+            )
+        return self.batch_size or otherwise
 
     @field_validator(*AMOUNTS, "capacity", mode="before")
     @classmethod

@@ -120,7 +120,7 @@ class Study:
 
 
 def fit(
-    table: pd.DataFrame | str | PathLike[str],
+    table: pd.DataFrame | str | PathLike[str] | None = None,
     target: str | None = None,
     *,
     positive: Any = None,
@@ -130,7 +130,8 @@ def fit(
 
     `target` is the outcome column, and `positive` its value for an event. Each section of
     `parameters.yml` is a keyword that takes a dict. A value of `selection["estimators"]` may be a
-    scikit-learn classifier or Pipeline.
+    scikit-learn classifier or Pipeline, and a log's `file` a DataFrame. With `history["outcome"]`,
+    no table is needed.
 
     >>> import bakeoff
     >>> from bakeoff.demo import loans
@@ -141,7 +142,7 @@ def fit(
     0.2
     """
     named = {"target": target, "positive": positive}
-    if not isinstance(table, pd.DataFrame):
+    if not isinstance(table, pd.DataFrame | None):
         if not isinstance(table, str | PathLike):
             raise InputError(
                 f"Pass the table as a DataFrame or a path, not as {type(table).__name__}."
@@ -162,8 +163,18 @@ def _parameters(named: dict[str, Any], sections: dict[str, Any]) -> Parameters:
     return parameters
 
 
-def _cells(table: pd.DataFrame | str | PathLike[str], parameters: Parameters) -> pd.DataFrame:
+def _cells(
+    table: pd.DataFrame | str | PathLike[str] | None, parameters: Parameters
+) -> pd.DataFrame:
     data = parameters.data
+    if named := [name for name, log in parameters.history.logs.items() if log.file is None]:
+        raise InputError(
+            f"bakeoff.fit has no catalog. Give the log {listed(named)} a DataFrame as its file."
+        )
+    if table is None:
+        if parameters.history.outcome is None:
+            raise InputError("Pass the table as a DataFrame or a path, or set history.outcome.")
+        return pd.DataFrame()
     if isinstance(table, pd.DataFrame):
         return with_index_as_columns(table)
     return read_table(

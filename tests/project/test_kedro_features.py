@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 from bakeoff.demo import loans
+from bakeoff.pipelines.data_engineering.pipeline import create_pipeline as engineering
+from bakeoff.pipelines.model_selection.pipeline import create_pipeline as selection
 
 FIRST_STAGE = ("kedro", "run", "--env", "acme", "--pipeline", "data_engineering")
 OWN_PIPELINE = """
@@ -84,3 +86,9 @@ def test_no_usage_is_sent_without_the_telemetry_file(acme, tmp_path):
     acme.environment |= {"PYTHONPATH": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path)}
     assert "usage" not in acme.run(*FIRST_STAGE)
     assert not (acme.folder / "sent").exists()
+
+
+def test_another_project_needs_only_a_table_and_the_settings_that_the_manual_names():
+    inputs = (engineering() + selection()).inputs()
+    sections = ("data", "split", "selection", "economics", "compute", "report")
+    assert inputs == {"raw_table", "fit_cache", *(f"params:{name}" for name in sections)}

@@ -84,9 +84,7 @@ def upgrade() -> None:
 
 @main.command()
 @click.argument("client")
-@click.option(
-    "--data", "file", type=PATH, required=True, help="CSV, Excel, Parquet or another table."
-)
+@click.option("--data", "file", type=PATH, help="CSV, Excel, Parquet or another table.")
 @click.option("--target", help="The outcome column. Without it, the likely ones are listed.")
 @click.option("--positive", multiple=True, help="The target's value for an event. Repeatable.")
 @click.option("--ignore", multiple=True, help="A target value whose rows are left out. Repeatable.")
@@ -95,26 +93,45 @@ def upgrade() -> None:
 @click.option("--keep", multiple=True, help="A column to use whatever the audit says. Repeatable.")
 @click.option("--group", help="Rows that share this column stay on one side of every split.")
 @click.option("--time", help="Test on the latest rows by this column.")
+@click.option("--weight", help="For a sample: the column of how many rows each stands for.")
+@click.option("--event-rate", type=float, help="For a sample by outcome: the real rate, as 0.04.")
+@click.option("--log", type=PATH, multiple=True, help="Lines with a key and a time. Repeatable.")
+@click.option("--log-key", multiple=True, help="The log's column that matches --id.")
+@click.option("--log-time", multiple=True, help="The log's column of dates or times.")
+@click.option("--log-name", multiple=True, help="What its lines are, such as invoices.")
+@click.option("--as-of", help="The day on which the rows were decided, as 2026-01-01.")
+@click.option("--lapse", type=click.IntRange(1), help="The event is no line in so many days.")
 @reading_options
-def new(client: str, file: Path, **data: Any) -> None:
-    """Audit a client's table, and write conf/CLIENT."""
+def new(client: str, file: Path | None, as_of: str | None, lapse: int | None, **data: Any) -> None:
+    """Audit a client's table or logs, and write conf/CLIENT."""
+    if file is None and not lapse:
+        raise InputError("Name the table with --data or, for a log alone, give --log and --lapse.")
     with importing():
         from bakeoff.cli.onboarding import create_client
+        from bakeoff.cli.onboarding_logs import history_from_options
         from bakeoff.parameters import check_parameters
         from bakeoff.workspace import find_workspace
 
-    lines = create_client(find_workspace(), client, file, check_parameters({"data": data}))
+    logs, keys, times, names = (data.pop(key) for key in ("log", "log_key", "log_time", "log_name"))
+    reading = {} if file else {key: data.pop(key) for key in ("sheet", "encoding", "header_row")}
+    keys = keys or ([data["id"]] if logs and data["id"] else [])
+    history = history_from_options(logs, keys, times, names, as_of, lapse, reading)
+    parameters = check_parameters({"data": data, "history": history})
+    lines = create_client(find_workspace(), client, file, parameters)
     click.echo("\n".join(lines).rstrip())
     click.echo(
-        f"\nThe file is copied to data/{client}/01_raw. Put the economics in "
+        f"\nYour data is copied to data/{client}/01_raw. Put the economics in "
         f"conf/{client}/parameters.yml, then run:\n  kedro run --env {client}"
     )
 
 
 @main.command()
 @click.argument("model", type=PATH)
-@click.argument("file", type=PATH)
+@click.argument("file", type=PATH, required=False)
 @click.option("--output", "-o", type=PATH, required=True, help="A .csv or .xlsx file to write.")
+@click.option(
+    "--history", multiple=True, metavar="NAME=FILE", help="A fresh log, by its name. Repeatable."
+)
 @click.option("--trust", multiple=True, help="A type of your own estimator. Repeatable.")
 @click.option("--log", is_flag=True, help="Log the batch for monitoring. MODEL is a workspace's.")
 @click.option(
@@ -128,19 +145,26 @@ def new(client: str, file: Path, **data: Any) -> None:
 @click.option("--allow-empty", multiple=True, help="A column that may be wholly empty. Repeatable.")
 @click.option("--zone", help="The time zone of training's times, if they named none.")
 @reading_options
-def score(model: Path, file: Path, output: Path, **options: Any) -> None:
+def score(
+    model: Path, file: Path | None, output: Path, history: tuple[str, ...], **options: Any
+) -> None:
     """Score FILE with MODEL, best first. Needs no workspace.
 
+    A model whose outcome is in a log needs no FILE: it scores all who are active.
     A client's live model counts as in use from then on: only `bakeoff promote` replaces it.
     """
-    if output.exists() and any(p.exists() and output.samefile(p) for p in (model, file)):
+    if unnamed := [each for each in history if "=" not in each]:
+        raise InputError(f"Give the log with its name, as in --history invoices={unnamed[0]}.")
+    logs = {name: local_path(path) for name, path in (each.split("=", 1) for each in history)}
+    inputs = [path for path in (model, file, *logs.values()) if path and path.exists()]
+    if output.exists() and any(map(output.samefile, inputs)):
         raise InputError(f"--output {output} would overwrite an input. Name another file.")
     if output.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"--output {output} has to end in .csv or .xlsx.")
     with importing():
         from bakeoff.cli.scoring import score_file
 
-    click.echo("\n".join(score_file(model, file, output, **options)))
+    click.echo("\n".join(score_file(model, file, logs, output, **options)))
 
 
 @main.command()

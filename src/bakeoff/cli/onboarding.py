@@ -12,6 +12,7 @@ import pandas as pd
 from bakeoff.core.errors import InputError, listed
 from bakeoff.core.files import replacing, write_bytes
 from bakeoff.core.pages import render
+from bakeoff.features.history.sources import LogSource
 from bakeoff.parameters import Parameters
 from bakeoff.pipelines.data_engineering import nodes
 from bakeoff.tables.read import read_table
@@ -19,7 +20,9 @@ from bakeoff.tables.words import name_key
 from bakeoff.workspace import check_name, check_up_to_date
 
 
-def create_client(workspace: Path, client: str, file: Path, parameters: Parameters) -> list[str]:
+def create_client(
+    workspace: Path, client: str, file: Path | None, parameters: Parameters
+) -> list[str]:
     """Returns the audit, as lines to print. Nothing is written unless the file passes."""
     check_name(client)
     check_up_to_date(workspace / "conf")
@@ -29,29 +32,36 @@ def create_client(workspace: Path, client: str, file: Path, parameters: Paramete
             f"The client '{client}' exists already, and is never overwritten. Choose another name, "
             f"or edit conf/{client}/parameters.yml."
         )
-    data = parameters.data
-    raw = read_table(
-        file,
-        sheet=data.sheet,
-        encoding=data.encoding,
-        header_row=data.header_row,
-        wanted=[data.target],
-    )
-    table = nodes.type_columns(raw, data)
+    data, history, raw = parameters.data, parameters.history, pd.DataFrame()
+    if file:
+        raw = read_table(
+            file,
+            sheet=data.sheet,
+            encoding=data.encoding,
+            header_row=data.header_row,
+            wanted=[data.target],
+        )
+    logs = {name: LogSource.of(log) for name, log in history.logs.items()}
+    joined, recipe = nodes.join_logs(raw, logs, data, history)
+    table = nodes.type_columns(joined, data, history, recipe=recipe)
     rows, _, findings = nodes.seal_test_rows(
         table, data, parameters.split, parameters.economics, parameters.report
     )
     audit = nodes.audit_table(rows)
 
-    copy = folder / "01_raw" / file.name
-    if not copy.exists():
-        with replacing(copy) as scratch:
-            shutil.copyfile(file, scratch)
-    elif not filecmp.cmp(file, copy, shallow=False):
-        raise InputError(f"data/{client}/01_raw has another file named {file.name}. Move it away.")
+    files = [*filter(None, [file]), *(Path(log.file) for log in history.logs.values())]
+    copies = {
+        each: copy.relative_to(workspace).as_posix()
+        for each, copy in _copied(files, folder).items()
+    }
     told = data.model_dump(mode="json", exclude_defaults=True)
+    of_history = history.model_dump(mode="json", exclude_defaults=True)
+    for log in of_history.get("logs", {}).values():
+        log["file"] = copies[Path(log["file"])]
+    if recipe.outcome:
+        of_history["outcome"]["active_days"] = recipe.outcome.active_days
     settings = {
-        "file": copy.relative_to(workspace).as_posix(),
+        "file": file and copies[file],
         "target": table.target.name,
         "positive": list(table.target.events)
         if len(table.target.events) > 1
@@ -59,6 +69,8 @@ def create_client(workspace: Path, client: str, file: Path, parameters: Paramete
         "id": rows.roles.id or _likely_id(table, audit),
         "group": rows.roles.group,
         "time": rows.roles.time,
+        "weight": data.weight,
+        "event_rate": data.event_rate,
         "exclude": list(data.exclude),
         "keep": list(data.keep),
     }
@@ -66,6 +78,9 @@ def create_client(workspace: Path, client: str, file: Path, parameters: Paramete
     text = render(
         "parameters.yml",
         client=client,
+        logs={_as_yaml(name): _as_yaml(log) for name, log in of_history.pop("logs", {}).items()},
+        history={key: _as_yaml(value) for key, value in of_history.items()},
+        share=f"{table.y.mean():.1%}",
         settings={key: _as_yaml(value) for key, value in settings.items()},
         others={key: _as_yaml(value) for key, value in told.items() if key not in settings},
         leaks=_as_yaml(audit.loc[audit["decision"] == "leak", "column"].tolist()),
@@ -75,6 +90,10 @@ def create_client(workspace: Path, client: str, file: Path, parameters: Paramete
     write_bytes(conf / "parameters.yml", text.encode())
     question = f"Held: {listed(held, 20)}. Put each in data.exclude or data.keep, or nothing ships."
     share = table.y.mean()
+    sampling = (
+        f"Is {share:.1%} the client's real event rate? If the rows are a sample by outcome, "
+        "set data.event_rate."
+    )
     return [
         f"{len(table.y):,} rows; the event is {table.target.name} = "
         f"{', '.join(table.target.events)} ({share:.1%}).",
@@ -82,8 +101,25 @@ def create_client(workspace: Path, client: str, file: Path, parameters: Paramete
         *_audit_lines(audit),
         "",
         *(f"Note: {note}" for note in (*table.remarks, *findings.notes)),
+        *([] if recipe.outcome or findings.sampling else [sampling]),
         *([question] if held else []),
     ]
+
+
+def _copied(files: list[Path], folder: Path) -> dict[Path, Path]:
+    copies = {file: folder / "01_raw" / file.name for file in files}
+    for file, copy in copies.items():
+        rival = copy if copy.exists() else next(f for f in files if f.name == file.name)
+        if not filecmp.cmp(file, rival, shallow=False):
+            raise InputError(
+                f"data/{folder.name}/01_raw has another file named {file.name}. Move it "
+                "away, or rename this one."
+            )
+    for file, copy in copies.items():
+        if not copy.exists():
+            with replacing(copy) as scratch:
+                shutil.copyfile(file, scratch)
+    return copies
 
 
 def _likely_id(table: nodes.TypedTable, audit: pd.DataFrame) -> str | None:
@@ -108,7 +144,7 @@ def _audit_lines(audit: pd.DataFrame) -> list[str]:
     ordered = audit.assign(used=audit["decision"] == "used").sort_values(
         ["used", "auc_alone"], ascending=[True, False]
     )
-    width = min(max(map(len, [*audit["column"], "column"])), 36)
+    width = min(max(map(len, [*audit["column"], "column"])), 64)
     lines = [f"{'column':<{width}}  type      decision    AUC alone  missing  reason"]
     for row in ordered.itertuples():
         name = (

@@ -1,28 +1,32 @@
 """`bakeoff score`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from bakeoff.core.errors import InputError
+from bakeoff.features.history.sources import LogSource
 from bakeoff.parameters import Scoring, check_parameters
 from bakeoff.shipped.artifact import load_model
 from bakeoff.shipped.header import reading_hints
+from bakeoff.shipped.history import batch_with_history
 from bakeoff.shipped.log import Log
 from bakeoff.shipped.model import Model
 from bakeoff.shipped.recording import READING, Recorded, score_for_log
 from bakeoff.shipped.store import Store
 from bakeoff.tables.read import read_table
-from bakeoff.tables.source import Source
+from bakeoff.tables.source import Request, Source
 from bakeoff.tables.write import write_sheet
 from bakeoff.workspace import locked
 
 
 def score_file(
     path: Path,
-    file: Path,
+    file: Path | None,
+    logs: Mapping[str, Path],
     output: Path,
     *,
     trust: Sequence[str],
@@ -35,13 +39,13 @@ def score_file(
     if log and store is None:
         raise InputError("--log needs a workspace's live model: data/CLIENT/06_models/model.skops.")
     model = load_model(path, trust=trust)
-    table = read_table(
-        file,
-        sheet=scoring.sheet,
-        encoding=scoring.encoding,
-        header_row=header_row,
-        **reading_hints(path),
-    )
+    request, batch = Request(scoring.sheet, scoring.encoding, header_row), None
+    if file:
+        batch = read_table(file, **asdict(request) | reading_hints(path))
+    elif model.contents.layout.history.outcome is None:
+        raise InputError("Name the FILE to score.")
+    sources = {name: LogSource(each, Request() if file else request) for name, each in logs.items()}
+    table, scoring = batch_with_history(model, batch, sources, scoring)
     lines = [*Source.of(table).notes, *Source.of(table).remarks]
     if log and store:
         recorded = _score_and_log(model, table, scoring, store)

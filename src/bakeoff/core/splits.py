@@ -12,6 +12,7 @@ from bakeoff.core.rows import Rows
 
 _PLACED_ONE_BY_ONE = 200  # the largest groups; the rest are small enough to be cut into runs
 _ATTEMPTS = 25
+FIRST_TRAINING = 0.4  # in time order, the first fold's share: less would say little about the rest
 _RETURNING = 0.25  # in time order, about the most of the training rows that groups may cost
 
 
@@ -70,8 +71,7 @@ def make_folds(
 def _folds(rows: Rows, folds: int, repeats: int, seed: int, stratify: bool) -> Iterator[Fold]:
     rng = np.random.default_rng(seed)
     if rows.times is not None:
-        # The first fold trains on two fifths of the rows: less would say little about the rest.
-        cuts = _cuts(rows.times, np.linspace(0.4, 1, folds + 1)[:-1].tolist())
+        cuts = _cuts(rows.times, np.linspace(FIRST_TRAINING, 1, folds + 1)[:-1].tolist())
         for start, end in zip(cuts, [*cuts[1:], np.inf], strict=False):
             yield _around(rows, start, end, rng)
     elif rows.groups is not None:

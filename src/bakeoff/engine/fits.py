@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from bakeoff.core.errors import first_line
+from bakeoff.core.rows import Rows
 from bakeoff.engine.problem import Problem
 from bakeoff.features.encoding import Encoded, Encoder
 from bakeoff.models.catalogue import Candidate
@@ -91,23 +92,23 @@ class _Race:
 
     def _heat(self, alive: list[int]) -> tuple[list[int], dict[int, list[float]]]:
         """Also gives each one's merit in the folds in which it had a rival."""
-        problem, outcomes = self._problem, []
+        problem, held_out = self._problem, []
         merits: dict[int, list[float]] = {k: [] for k in alive}
         for number, (outer, inner) in enumerate(self._folds):
             fold = problem.outer[outer] if inner < 0 else problem.inner[outer][inner]
-            y, (train, valid) = problem.rows.y[fold.test], problem.encoded(outer, inner)
-            outcomes.append(y)
+            rows, (train, valid) = problem.rows.take(fold.test), problem.encoded(outer, inner)
+            held_out.append(fold.test)
             due = {k: self._candidate.settings[k] for k in alive if len(self.trials[k]) == number}
-            tried = _try(self._candidate, train, valid, y, due, self.errors, rough=inner >= 0)
+            tried = _try(self._candidate, train, valid, rows.y, due, self.errors, rough=inner >= 0)
             for k, trial in tried.items():
                 self.trials[k].append(trial)
             alive = [k for k in alive if k not in self.errors]
             if len(alive) > 1:
                 scores = {k: self._untilted(k, number, train) for k in alive}
                 for k in alive:
-                    merits[k].append(problem.merit(y, scores[k][-len(y) :]))
+                    merits[k].append(problem.merit(rows, scores[k][-len(rows) :]))
                 alive.sort(key=lambda k: (-sum(merits[k]), k))
-                alive = _contenders(scores, np.concatenate(outcomes), alive)
+                alive = _contenders(scores, problem.rows.take(np.concatenate(held_out)), alive)
         return alive, merits
 
     def _untilted(self, k: int, last: int, train: Encoded) -> np.ndarray:
@@ -216,10 +217,13 @@ def _try(
     return working
 
 
-def _contenders(scores: dict[int, np.ndarray], y: np.ndarray, best_first: list[int]) -> list[int]:
+def _contenders(scores: dict[int, np.ndarray], rows: Rows, best_first: list[int]) -> list[int]:
     """The leader, and the settings whose log loss is not clearly above its own."""
-    losses = {k: log_losses(y, expit(values)) for k, values in scores.items()}
-    gaps = {k: mean_estimate(losses[k] - losses[best_first[0]]) for k in best_first}
+    losses = {k: log_losses(rows.y, expit(values)) for k, values in scores.items()}
+    gaps = {
+        k: mean_estimate(losses[k] - losses[best_first[0]], weights=rows.fit_weights)
+        for k in best_first
+    }
     return [k for k, gap in gaps.items() if gap.value <= RACE_ERRORS * gap.error]
 
 

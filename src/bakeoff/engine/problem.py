@@ -61,9 +61,9 @@ class Problem:
             encoded[inner] = train, Encoded(train.encoder, X[fold.test])
         return encoded[inner]
 
-    def merit(self, y: np.ndarray, scores: np.ndarray) -> float:
+    def merit(self, rows: Rows, scores: np.ndarray) -> float:
         metric = METRICS[self.metric]
-        return metric.sign * metric.compute(y, expit(scores))
+        return metric.sign * metric.compute(rows.y, expit(scores), rows.fit_weights)
 
     def _prepare(self, outer: int) -> _OuterFold:
         """Text scores and the screen come from an outer fold's training rows alone.

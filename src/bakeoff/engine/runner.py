@@ -41,8 +41,9 @@ class Engine:
 
     @cached_property
     def data(self) -> str:
-        """A digest of the features and outcomes."""
-        return digest(self.problem.X, self.problem.rows.y)
+        """A digest of the features, outcomes and weights."""
+        rows = self.problem.rows
+        return digest(self.problem.X, rows.y, *([] if rows.weights is None else [rows.weights]))
 
     @cached_property
     def content(self) -> str:

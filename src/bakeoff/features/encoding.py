@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.special import logit
 
-from bakeoff.core.rows import Rows, evenly_spaced
+from bakeoff.core.rows import Rows
+from bakeoff.core.weights import or_ones, stand_ins
 
 ONE_HOT_LEVELS = 25  # a category with more levels is represented by their event rates
 ONE_HOT_WIDTH = 300  # indicator columns for all categories together
@@ -73,13 +74,14 @@ class Encoder:
     scale: np.ndarray
 
     @classmethod
-    def fit(cls, X: np.ndarray, y: np.ndarray, levels: np.ndarray) -> Self:
+    def fit(cls, X: np.ndarray, rows: Rows, levels: np.ndarray) -> Self:
         """`levels` is each feature's number of categories, 0 for a number."""
-        categories = np.flatnonzero(levels)
+        y, categories = rows.y, np.flatnonzero(levels)
         sizes = levels[categories] + 2
         offsets = np.cumsum(sizes) - sizes
         level = (level_of(X[:, categories]) + offsets).ravel()
         counts = np.bincount(level, minlength=sizes.sum())
+        population = np.bincount(level, np.repeat(rows.all_weights, len(categories)), sizes.sum())
         rates = smoothed_rates(level, np.repeat(y, len(categories)), sizes.sum(), y.mean())
 
         owner = np.repeat(np.arange(len(categories)), sizes)
@@ -90,7 +92,7 @@ class Encoder:
         indicated = narrow[owner] & (counts > 0)
 
         log_odds = logit(rates).astype(np.float32)
-        summary = X[evenly_spaced(len(X), at_most=SUMMARY_ROWS)].astype(float)
+        summary = X[rows.typical(SUMMARY_ROWS)].astype(float)
         summary[:, categories] = log_odds[level_of(summary[:, categories]) + offsets]
         ordered = np.sort(summary, axis=0)
         middle = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=0) - 1, 0) // 2
@@ -108,7 +110,7 @@ class Encoder:
             log_odds=log_odds,
             counts=counts,
             slots=np.where(indicated, np.cumsum(indicated) - 1, -1),
-            shares=(counts[indicated] / len(X)).astype(np.float32),
+            shares=(population[indicated] / rows.all_weights.sum()).astype(np.float32),
             narrow=narrow,
             numbers=np.setdiff1d(np.arange(X.shape[1]), categories[narrow]),
             gappy=np.isnan(X).any(axis=0) & (levels == 0),
@@ -154,19 +156,31 @@ class Encoded:
     def __len__(self) -> int:
         return len(self.X)
 
+    @property
+    def has_weights(self) -> bool:
+        """Whether rows of one outcome count unequally."""
+        return self.rows.fit_weights is not None and bool(np.any(self.rows.fit_weights != 1))
+
     def weights(self, class_weight: str | float | None) -> np.ndarray:
         """Row weights. `class_weight` is null, `balanced`, or how many rows an event counts as."""
-        rate = self.y.mean()
-        if class_weight == "balanced":
-            return np.where(self.y == 1, 0.5 / rate, 0.5 / (1 - rate))
-        if class_weight is not None and not float(class_weight) > 0:
-            raise ValueError("class_weight must be null, balanced or a number above 0")
-        return np.where(self.y == 1, float(class_weight or 1), 1.0)
+        return or_ones(self.rows.fit_weights, len(self)) * self._by_class(class_weight)[self.y]
 
     def tilt(self, class_weight: str | float | None) -> float:
-        """By how much those weights raise every log-odds, until calibration takes it off again."""
-        weights = self.weights(class_weight)
-        return float(np.log(weights[self.y.argmax()] / weights[self.y.argmin()]))
+        """By how much it raises every log-odds, until calibration takes that off again."""
+        other, event = self._by_class(class_weight)
+        return float(np.log(event / other))
+
+    def _by_class(self, class_weight: str | float | None) -> np.ndarray:
+        rate = np.average(self.y, weights=self.rows.fit_weights)
+        if class_weight == "balanced":
+            return np.array([0.5 / (1 - rate), 0.5 / rate])
+        if class_weight is not None and not float(class_weight) > 0:
+            raise ValueError("class_weight must be null, balanced or a number above 0")
+        return np.array([1, float(class_weight or 1)])
+
+    def repeated_by_weight(self) -> np.ndarray:
+        """Positions for a learner that takes no weights: a heavy row comes several times."""
+        return stand_ins(self.weights(None), len(self))
 
     @cached_property
     def _levels(self) -> np.ndarray:
@@ -214,4 +228,4 @@ class Encoded:
 
 
 def encode_training(X: np.ndarray, rows: Rows, levels: np.ndarray) -> Encoded:
-    return Encoded(Encoder.fit(X, rows.y, levels), X, rows)
+    return Encoded(Encoder.fit(X, rows, levels), X, rows)

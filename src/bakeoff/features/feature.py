@@ -87,7 +87,7 @@ class Feature:
 
 def decision_day(day: str | None = None) -> float:
     """The middle of that day's month, or of this one, so that ages do not move from run to run."""
-    month = date.fromisoformat(day) if day else date.today()
+    month = date.fromisoformat(str(day)[:10]) if day else date.today()
     return (datetime(month.year, month.month, 15) - EPOCH).total_seconds()
 
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.core.digests import hash_rows
+from bakeoff.features.derived import Derived
 from bakeoff.features.feature import Feature, feature_matrix
+from bakeoff.features.history.recipe import AS_OF, Recipe
 from bakeoff.tables.cells import Cells, map_cells, texts
 from bakeoff.tables.schema import Schema, pick_columns
 from bakeoff.tables.target import Target
@@ -24,12 +26,22 @@ class Layout:
     target: Target
     id: str | None = None
     group: str | None = None
+    derived: Derived = Derived()
+    history: Recipe = Recipe()
 
     @property
     def inputs(self) -> list[str]:
-        """The columns that the features need, in the table's order."""
+        """The columns that the features are made of, in the table's order."""
         used = {name for feature in self.features for name in feature.columns}
         return [name for name in self.schema.names if name in used]
+
+    @property
+    def own_inputs(self) -> list[str]:
+        """The columns that a row has to bring for its risk: none from an expression or a log."""
+        sources = self.derived.only(self.inputs).sources.names
+        made = {*self.derived.names, *self.history.names, *([AS_OF] if self.history.logs else [])}
+        own = [name for name in (*self.inputs, *sources) if name not in made]
+        return list(dict.fromkeys([*own, *([self.history.id] if self.history.logs else [])]))
 
     @property
     def id_name(self) -> str:

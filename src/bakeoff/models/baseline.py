@@ -18,7 +18,7 @@ class Constant(Predictor):
 
 
 def fit(train: Encoded, setting: Setting) -> Constant:
-    return Constant(float(logit(train.y.mean())))
+    return Constant(float(logit(np.average(train.y, weights=train.weights(None)))))
 
 
 BASELINE = Family(

@@ -28,7 +28,7 @@ def start_booster(
     bins, class_weight = key = setting["max_bin"], setting["class_weight"]
     weights, matrices = train.weights(class_weight), _binned.setdefault(train, {})
     if key not in matrices:
-        weight = None if class_weight is None else weights
+        weight = weights if class_weight is not None or train.has_weights else None
         matrices[key] = xgboost.QuantileDMatrix(
             train.ordinal, train.y, weight=weight, max_bin=bins, nthread=1
         )

@@ -7,6 +7,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from bakeoff.core.rows import Rows
+from bakeoff.core.weights import Weights, as_evidence, part_of
 from bakeoff.stats.intervals import mean_estimate
 from bakeoff.stats.logistic import fit_non_negative
 from bakeoff.stats.metrics import log_losses
@@ -37,7 +38,9 @@ def _ramps(scores: np.ndarray, knots: np.ndarray) -> np.ndarray:
     return np.clip(scores[:, None], low, high) - np.append(0, knots)
 
 
-def fit_calibration(method: str, scores: np.ndarray, y: np.ndarray) -> Calibration:
+def fit_calibration(
+    method: str, scores: np.ndarray, y: np.ndarray, weights: Weights = None
+) -> Calibration:
     if method == "none":
         return Calibration(method, 0.0, np.zeros(0), np.ones(1))
     # Knots follow the events as much as the rows, since that is where decisions are made.
@@ -47,8 +50,17 @@ def fit_calibration(method: str, scores: np.ndarray, y: np.ndarray) -> Calibrati
     knots = np.unique(places) if method == "monotone" else np.zeros(0)
     # Scores on a small scale need steep slopes, so the pull towards 1 weakens with their variance.
     ridge, prior = min(float(scores.var()), 1), np.ones(len(knots) + 1)
-    intercept, slopes = fit_non_negative(_ramps(scores, knots), y, ridge=ridge, prior=prior)
+    evidence = None if weights is None else _as_evidence_of_events(y, weights)
+    intercept, slopes = fit_non_negative(
+        _ramps(scores, knots), y, ridge=ridge, prior=prior, weights=evidence
+    )
     return Calibration(method, intercept, knots, np.maximum(slopes, MIN_SLOPE))
+
+
+def _as_evidence_of_events(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Scaled so that the rarer outcome, which limits what can be learnt, counts as its rows do."""
+    rarer = weights[y == (np.average(y, weights=weights) < 0.5)]
+    return weights * as_evidence(rarer).sum() / rarer.sum()
 
 
 def cross_fitted_risk(
@@ -64,16 +76,19 @@ def cross_fitted_risk(
     for k in np.unique(fold):
         held, teaching = fold == k, rows.may_teach(fold, k)
         if teaching.any():
-            fitted = fit_calibration(method, scores[teaching], rows.y[teaching])
+            fitted = fit_calibration(
+                method, scores[teaching], rows.y[teaching], part_of(rows.weights, teaching)
+            )
             risk[held] = fitted.risk(scores[held])
         else:
-            risk[held] = _shifted_to(first_rate, scores[held])
+            risk[held] = _shifted_to(first_rate, scores[held], part_of(rows.weights, held))
     return risk
 
 
-def _shifted_to(rate: float, scores: np.ndarray) -> np.ndarray:
+def _shifted_to(rate: float, scores: np.ndarray, weights: Weights) -> np.ndarray:
     reach = np.abs(scores).max() + abs(logit(rate)) + 1
-    return expit(scores + brentq(lambda by: expit(scores + by).mean() - rate, -reach, reach))
+    shift = brentq(lambda by: np.average(expit(scores + by), weights=weights) - rate, -reach, reach)
+    return expit(scores + shift)
 
 
 def choose_calibration(
@@ -83,13 +98,13 @@ def choose_calibration(
 
     Returns the map, each row's cross-fitted risk under it, and each map's log loss.
     """
-    y, groups = rows.y, rows.groups
+    y, groups, weights = rows.y, rows.groups, rows.weights
     risks = {m: cross_fitted_risk(m, scores, rows, fold, first_rate=first_rate) for m in METHODS}
     losses = {name: log_losses(y, risk) for name, risk in risks.items()}
     if method == "auto":
         method = "none"
         for rival in METHODS[1:]:
-            gain = mean_estimate(losses[method] - losses[rival], groups)
+            gain = mean_estimate(losses[method] - losses[rival], groups, weights)
             method = rival if gain.value > EVIDENCE * gain.error else method
-    mean_losses = {name: float(loss.mean()) for name, loss in losses.items()}
-    return fit_calibration(method, scores, y), risks[method], mean_losses
+    mean_losses = {name: float(np.average(loss, weights=weights)) for name, loss in losses.items()}
+    return fit_calibration(method, scores, y, weights), risks[method], mean_losses

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import has_fit_parameter
 
 from bakeoff.core.errors import InputError, first_line
 from bakeoff.features.encoding import Encoded, Encoder
@@ -91,8 +92,18 @@ def fit(learner: Learner, train: Encoded, setting: Setting) -> Wrapped:
     with warnings.catch_warnings():
         # A network's few epochs are its regularisation, and the folds judge the result.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        estimator.fit(estimator_input(train, learner.view, learner.columns), train.y)
+        _fit_weighted(estimator, estimator_input(train, learner.view, learner.columns), train)
     return Wrapped(estimator, learner.view, learner.columns)
+
+
+def _fit_weighted(estimator: Any, X: Any, train: Encoded) -> None:
+    if not train.has_weights:
+        estimator.fit(X, train.y)
+    elif has_fit_parameter(estimator, "sample_weight"):
+        estimator.fit(X, train.y, sample_weight=train.weights(None))
+    else:
+        repeated = train.repeated_by_weight()
+        estimator.fit(X.take(repeated, axis=0), train.y[repeated])
 
 
 def own_family(name: str, learner: Learner) -> Family:

@@ -51,7 +51,7 @@ class Neighbours(Predictor):
 
 
 def fit(train: Encoded, setting: Setting) -> Neighbours:
-    kept = np.random.default_rng(0).permutation(len(train))[:MAX_ROWS]
+    kept = np.random.default_rng(0).permutation(train.repeated_by_weight())[:MAX_ROWS]
     kept = kept[np.argsort(-train.y[kept], kind="stable")]
     points = np.ascontiguousarray(_on_grid(train)[kept].T)
     k = int(positive(setting, "n_neighbors"))

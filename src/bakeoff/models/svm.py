@@ -70,7 +70,9 @@ def _fits(train: Encoded, settings: Sequence[Setting]) -> Iterator[Machine]:
         )
         # Platt's scaling turns the margin into log-odds.
         margin = design @ coef.astype(np.float32)
-        shift, (slope,) = fit_non_negative(margin[:, None], y, prior=np.array([USUAL_SLOPE]))
+        shift, (slope,) = fit_non_negative(
+            margin[:, None], y, prior=np.array([USUAL_SLOPE]), weights=train.weights(None)[order]
+        )
         slope = max(slope, 1e-3)
         yield Machine(landmarks, gamma, shift + slope * coef[0], slope * (whiten @ coef[1:]))
 

@@ -45,7 +45,8 @@ class Development:
     extra_columns: dict[str, np.ndarray]  # typed amount columns, and the incumbent score
     incumbent: str | None
     fingerprints: dict[str, np.ndarray]  # hashes by which a later run can recognise these rows
-    sealed_rows: int
+    dated_by: Schema | None  # the column that places the rows in time; it is among the extra ones
+    sealed_rows: int  # that the test rows stand for
     data_checksum: str
     encoding: str | None
     held: tuple[str, ...]  # the columns that keep any model from going live
@@ -76,6 +77,32 @@ class Counts(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Sampling:
+    weight: str | None  # the column; None where the event rate was given
+    extract_event_rate: float
+    test_rows_stand_for: int
+
+
+@dataclass(frozen=True)
+class Snapshots:
+    dates: list[str]  # the last one is the test
+    log: str
+    within_days: int
+    active_days: int
+    folds_follow_time: bool
+
+
+@dataclass(frozen=True)
+class Periods:
+    """The first and the last date of each side."""
+
+    column: str
+    development: tuple[str, str]
+    test: tuple[str, str]
+    roc_auc: tuple[float, float] | None  # the champion's lowest and highest in any period
+
+
+@dataclass(frozen=True)
 class Findings:
     """What the audit found about the table as a whole."""
 
@@ -91,6 +118,9 @@ class Findings:
     time: str | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]  # the notes that bear on how far the figures can be trusted
+    event_rate: float  # of all that the development rows stand for
+    sampling: Sampling | None
+    snapshots: Snapshots | None
 
 
 @dataclass(frozen=True)
@@ -247,6 +277,7 @@ class Results:
     look: Look
     met: Met  # by these test rows, this run's champion and policy included
     ledger_is_whole: bool
+    periods: Periods | None
 
     def of(self, model: str) -> dict[str, Estimate]:
         return {measure: each for (name, measure), each in self.estimates.items() if name == model}

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from bakeoff.core.weights import Weights, or_ones
 from bakeoff.parameters import AMOUNTS, Economics
 from bakeoff.policy.amounts import Amounts, column_amount
 
@@ -39,7 +40,7 @@ class Policy:
             }
         )
 
-    def limit(self, rows: int, batch: int | None = None) -> int:
+    def limit(self, rows: float, batch: int | None = None) -> float:
         """How many of `rows` may be acted on. A count is per batch; by default the rows are one."""
         if self.capacity is None:
             return rows
@@ -56,12 +57,14 @@ class Policy:
         amounts: Amounts,
         batch: int | None = None,
         lots: np.ndarray | None = None,
+        weights: Weights = None,
     ) -> np.ndarray:
-        act = self.pays(risk, amounts)
-        limit = self.limit(len(risk), batch)
-        if np.count_nonzero(act) > limit:
+        """A row takes up as much of the capacity as it stands for."""
+        act, weights = self.pays(risk, amounts), or_ones(weights, len(risk))
+        if self.capacity and weights @ act > (limit := self.limit(weights.sum(), batch)):
             order = best_first(amounts.gain(risk), lots)
-            act[order[act[order]][limit:]] = False
+            listed = order[act[order]]
+            act[listed[np.cumsum(weights[listed]) > limit]] = False
         return act
 
 

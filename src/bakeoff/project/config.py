@@ -11,7 +11,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from bakeoff.core.errors import InputError
-from bakeoff.parameters import Parameters, check_parameters
+from bakeoff.parameters import History, Parameters, check_parameters
 from bakeoff.project.sql import with_exact_values
 from bakeoff.workspace import check_client, check_up_to_date
 
@@ -54,6 +54,12 @@ class ClientConfigLoader(OmegaConfigLoader):
         for section in ("data", "scoring"):
             if not (self.runtime_params.get(section) or {}).get("decimal", True):
                 raise InputError(f"--params is cut at every comma. Write {section}.decimal=comma.")
+        # A date that is given for this one run is the day of deciding, whatever training's was.
+        if as_of := (self.runtime_params.get("history") or {}).get("as_of"):
+            scoring = raw.get("scoring", {})
+            raw["scoring"] = scoring | {
+                "date": (self.runtime_params.get("scoring") or {}).get("date") or as_of
+            }
         parameters = check_parameters(raw)
         checked = parameters.model_dump(mode="json")
         # Your own estimator is trusted because your own settings name it.
@@ -61,14 +67,27 @@ class ClientConfigLoader(OmegaConfigLoader):
             each.type for each in parameters.selection.estimators.values()
         ]
         for_catalog = {
-            key: checked[key] for key in ("data", "shipping", "scoring", "batch", "outcomes")
+            key: checked[key]
+            for key in ("data", "history", "shipping", "scoring", "batch", "outcomes")
         }
         self["globals"] = self["globals"] | _literal(for_catalog) | {"client": client}
         self._globals_oc = None
         self["parameters"] = checked | own
-        self["catalog"] = {
-            name: with_exact_values(entry) for name, entry in self["catalog"].items()
-        }
+        catalog = {name: with_exact_values(entry) for name, entry in self["catalog"].items()}
+        self["catalog"] = _with_log_datasets(catalog, parameters.history)
+
+
+def _with_log_datasets(catalog: dict[str, Any], history: History) -> dict[str, Any]:
+    """A node's inputs are fixed, so the entries that logs name are read through `logs`."""
+    named = {name: log.dataset for name, log in history.logs.items() if log.dataset}
+    for name, dataset in named.items():
+        if dataset not in catalog:
+            raise InputError(
+                f"history.logs.{name}.dataset is '{dataset}', which the catalog lacks. Add it to "
+                "the client's catalog.yml."
+            )
+    datasets = {dataset: catalog[dataset] for dataset in named.values()}
+    return catalog | {"logs": catalog["logs"] | {"datasets": datasets}}
 
 
 def _is_used(key: str, folders: list[Path]) -> bool:

@@ -17,7 +17,8 @@ IN_USE = ("scoring", "monitoring")
 
 
 def create_stage(name: str) -> Pipeline:
-    return import_module(f"bakeoff.pipelines.{name}.pipeline").create_pipeline()
+    options = {"with_logs": True} if name == "data_engineering" else {}
+    return import_module(f"bakeoff.pipelines.{name}.pipeline").create_pipeline(**options)
 
 
 def training_graph(up_to: str = TRAINING[-1]) -> Pipeline:

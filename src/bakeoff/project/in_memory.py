@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from kedro.io import AbstractDataset, DataCatalog, MemoryDataset
 
+from bakeoff.features.history.sources import LogSource
 from bakeoff.parameters import Parameters
 from bakeoff.project.graph import training_graph
 from bakeoff.shipped.ledger import Ledger, Look
@@ -55,6 +56,7 @@ class MemoryRun:
         self._done: set[str] = set()
         given = {f"params:{name}": value for name, value in parameters if value is not None}
         given |= {"parameters": dict(parameters), "raw_table": table}
+        given["logs"] = {name: LogSource.of(each) for name, each in parameters.history.logs.items()}
         self._catalog = DataCatalog()
         for name, value in given.items():
             self._catalog[name] = MemoryDataset(value, copy_mode="assign")

@@ -8,6 +8,7 @@ A node runs only if the origins of its inputs agree with one another and with th
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -72,9 +73,13 @@ class Lineage:
     def admit_if_current(self, names: Collection[str]) -> bool:
         """Admit results of `data_engineering`, if making them again would give the same."""
         table = self._catalog["raw_table"]
-        if not self._may_reuse or not isinstance(table, ClientTable) or not table.path.is_file():
+        if not self._may_reuse or not isinstance(table, ClientTable):
             return False
-        present = self._settings | {"raw_table": table.checksum(), "reading": self._reading()}
+        if table.is_set and not table.path.is_file():
+            return False
+        checksum = table.checksum() if table.is_set else _table_digest(pd.DataFrame())
+        present = self._settings | {"raw_table": checksum, "reading": self._reading()}
+        present["logs"] = self._logs_digest
         present |= {name: each.origins[name] for name, each in self._stored.items()}
         entries = [self._stored.get(name) for name in names]
         if any(each is None or _differ(each.origins, present) for each in entries):
@@ -126,7 +131,7 @@ class Lineage:
         origins |= {name: self._settings[name] for name in self._settings_read_by(node)}
         if "raw_table" in inputs:
             origins["raw_table"] = _table_digest(inputs["raw_table"])
-            origins["reading"] = self._reading()
+            origins |= {"reading": self._reading(), "logs": self._logs_digest}
         for name in node.outputs:
             if not isinstance(self._catalog[name], Record):
                 self._known[name] = origins
@@ -140,6 +145,13 @@ class Lineage:
         self._stored[name] = Entry(self._run, self._known[name])
         write_json(self._folder / "lineage.json", self._stored)
         self._mark_outdated()
+
+    @cached_property
+    def _logs_digest(self) -> str:
+        """A query may give other lines every time."""
+        return digest(
+            [each.checksum() or self._run for each in self._catalog.load("logs").values()]
+        )
 
     def _reading(self) -> str:
         """What else the typed table depends on: the catalog's entry, libraries, and the month."""
@@ -212,4 +224,4 @@ def _table_digest(table: pd.DataFrame) -> str:
 def _in_words(origin: str) -> str:
     if origin.startswith("params:"):
         return f"the settings under {origin.removeprefix('params:')}"
-    return "the client's table" if origin in ("raw_table", "reading") else f"'{origin}'"
+    return "the client's table" if origin in ("raw_table", "reading", "logs") else f"'{origin}'"

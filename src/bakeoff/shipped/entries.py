@@ -63,6 +63,7 @@ def entry_of(
         shipped=contents.provenance.test,
         bands=bands,
         issues=scored.issues,
+        event_rate=contents.provenance.event_rate,
         date=date,
         control_share=scoring.control_share,
     )

@@ -54,6 +54,7 @@ class Batch:
     bands: list[Bands]  # the score's first
     issues: dict[str, dict[str, int]]
     control_share: float = 0
+    event_rate: float | None = None  # that the version assumes
     date: str = ""
     logged: str = ""
     role: str = "first"  # or what it does to an earlier entry: "adds", "replaces" or "reorders"
@@ -73,6 +74,7 @@ class Batch:
             shipped={name: Estimate.from_json(each) for name, each in stored["shipped"].items()},
             bands=[Bands(**each) for each in stored["bands"]],
             control_share=stored.get("control_share", 0),
+            event_rate=stored.get("event_rate"),
             role=stored.get("role", "first"),
             entries=(entry,),
         )

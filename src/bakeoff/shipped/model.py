@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from datetime import date as calendar_date
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from bakeoff.core.errors import InputError, listed
 from bakeoff.core.files import plain
+from bakeoff.features.derived import Table
 from bakeoff.features.feature import decision_day
+from bakeoff.features.history.applying import with_history
+from bakeoff.features.history.sources import LogSource
 from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.models.fitted import Fitted
+from bakeoff.parameters import check_parameters
 from bakeoff.policy.amounts import Amounts
 from bakeoff.policy.controls import act_around, drawn
 from bakeoff.policy.money import money
@@ -23,7 +28,6 @@ from bakeoff.shipped.profile import Profile
 from bakeoff.shipped.provenance import Provenance
 from bakeoff.shipped.reasons import give_reasons
 from bakeoff.stats.performance import TOP_SHARE
-from bakeoff.tables.cells import Cells
 from bakeoff.tables.conventions import Told
 from bakeoff.tables.ids import check_ids
 from bakeoff.tables.schema import Schema, Typed, pick_columns
@@ -32,7 +36,6 @@ from bakeoff.tables.words import match_column
 
 logger = logging.getLogger(__name__)
 Records: TypeAlias = pd.DataFrame | Mapping[str, Any] | np.ndarray
-Table: TypeAlias = pd.DataFrame | Mapping[str, Cells]
 EXPLAIN_ALL_ROWS = 20_000  # in a larger batch only the rows to act on get reasons
 NOBODY = np.zeros(0, dtype=np.uint64)
 _FEW_ROWS = 8  # up to here plain lists are faster than pandas
@@ -49,7 +52,8 @@ class Contents:
     score_profile: Profile
     provenance: Provenance
 
-    def risk(self, cells: pd.DataFrame, told: Told | None = None) -> np.ndarray:
+    def risk(self, cells: Table, told: Told | None = None) -> np.ndarray:
+        """For rows that have their derived columns, and those from logs, already."""
         typed = self.layout.schema.only(self.layout.inputs).read(cells, told)
         return self.fitted.risk(self.layout.matrix(typed.values))
 
@@ -89,13 +93,24 @@ class Scored:
         return [*lines, f"{line}: act on {len(acted):,}, for an expected gain of {gain}."]
 
 
+class _Read(NamedTuple):
+    table: Table  # with the columns from logs and expressions
+    typed: Typed
+    X: np.ndarray
+    day: float
+
+
 class Model(ClassifierMixin, BaseEstimator):
-    """A frozen classifier. `rows` is a DataFrame, or a dict for one record."""
+    """A frozen classifier. `rows` is a DataFrame, or a dict for one record.
+
+    A model that was trained with logs also takes `logs`, a DataFrame or a path for each by its
+    name, and the `date` of deciding.
+    """
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
         self.classes_ = np.array([0, 1])
-        self.feature_names_in_ = np.array(contents.layout.inputs, dtype=object)
+        self.feature_names_in_ = np.array(contents.layout.own_inputs, dtype=object)
         self.n_features_in_ = len(self.feature_names_in_)
         self._inputs = contents.layout.schema.only(contents.layout.inputs)
 
@@ -132,8 +147,8 @@ class Model(ClassifierMixin, BaseEstimator):
         """1 where the policy acts; with no policy, where the risk is above 0.5."""
         if self.policy is None:
             return (self.predict_proba(rows, **options)[:, 1] > 0.5).astype(int)
-        layout, table = self.contents.layout, self._table(rows)
-        typed, X, _ = self._read(table, layout.schema, **options)
+        layout = self.contents.layout
+        table, typed, X, _ = self._read(rows, layout.schema, **options)
         amounts = self.policy.amounts(typed.values, strict=False)
         return self._act(self.contents.fitted.risk(X), amounts, layout.lots(table, X)).astype(int)
 
@@ -142,9 +157,10 @@ class Model(ClassifierMixin, BaseEstimator):
         parts = self.contents.fitted.contributions(self._features(rows, **options))
         return pd.DataFrame(parts, columns=[f.name for f in self.contents.layout.features])
 
-    def decide(self, rows: Records, **options: Any) -> pd.DataFrame:
+    def decide(self, rows: Records | None = None, **options: Any) -> pd.DataFrame:
         """The columns of `actions.csv`, best first, under the rows' own index.
 
+        With no rows, a model whose outcome is in a log decides on all who are active.
         `attrs["issues"]` counts unseen, unreadable and out-of-range cells. Options are `assess`'s.
         """
         scored = self.assess(rows, **options)
@@ -155,7 +171,7 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def assess(
         self,
-        rows: Records,
+        rows: Records | None,
         *,
         control_share: float = 0,
         controls: np.ndarray = NOBODY,
@@ -164,11 +180,11 @@ class Model(ClassifierMixin, BaseEstimator):
         """Score a batch. A random `control_share` of the flagged rows is left untouched.
 
         The draw follows from the ids; `controls` adds the hashes of earlier controls. The other
-        options are the `scoring` settings `date`, `allow_empty`, `decimal`, `day_first`, `percent`
-        and `zone`.
+        options are `logs` and the `scoring` settings `date`, `allow_empty`, `decimal`, `day_first`,
+        `percent` and `zone`.
         """
-        layout, table = self.contents.layout, self._table(rows)
-        typed, X, day = self._read(table, layout.schema, **options)
+        layout = self.contents.layout
+        table, typed, X, day = self._read(rows, layout.schema, **options)
         risk, lots, count = self.contents.fitted.risk(X), layout.lots(table, X), len(X)
         columns: dict[str, Any] = {layout.id_name: self._ids(table, count), "probability": risk}
 
@@ -230,27 +246,68 @@ class Model(ClassifierMixin, BaseEstimator):
         return layout.ids(table, np.arange(count))
 
     def _features(self, rows: Records, **options: Any) -> np.ndarray:
-        typed, X, _ = self._read(self._table(rows), self._inputs, **options)
+        _, typed, X, _ = self._read(rows, self._inputs, **options)
         for note in typed.notes:
             logger.warning("%s", note)
         return X
 
-    def _read(
+    def with_history(
         self,
-        table: Table,
-        schema: Schema,
+        rows: Records | None,
+        logs: Mapping[str, Any],
         *,
         date: str | None = None,
         allow_empty: str | Sequence[str] = (),
         **told: Any,
-    ) -> tuple[Typed, np.ndarray, float]:
-        """The typed columns, the features, and the day of deciding."""
-        layout, day = self.contents.layout, decision_day(date)
-        typed = schema.read(table, Told(**told))
-        check_not_empty(layout.features, self.contents.profiles, typed, allow_empty)
-        return typed, layout.matrix(typed.values, day), day
+    ) -> pd.DataFrame:
+        """The rows with a column for each feature that the model takes from the `logs`."""
+        if not isinstance(logs, Mapping):
+            raise InputError("Pass logs as a dict by name, such as {'invoices': table}.")
+        table = None if rows is None else self._table(rows)
+        if table is not None and not isinstance(table, pd.DataFrame):
+            table = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(table)
+        sources = {
+            name: each if isinstance(each, LogSource) else LogSource(each)
+            for name, each in logs.items()
+        }
+        day = check_parameters({"scoring": {"date": date or calendar_date.today()}}).scoring.date
+        excused = [allow_empty] if isinstance(allow_empty, str) else allow_empty
+        return with_history(
+            self.contents.layout.history, table, sources, str(day), Told(**told), excused
+        )
 
-    def _table(self, rows: Records) -> Table:
+    def _read(
+        self,
+        rows: Records | None,
+        schema: Schema,
+        *,
+        logs: Mapping[str, Any] | None = None,
+        date: str | None = None,
+        allow_empty: str | Sequence[str] = (),
+        **told: Any,
+    ) -> _Read:
+        layout = self.contents.layout
+        if layout.history.logs and (logs is not None or not self._has_history(rows)):
+            rows = self.with_history(
+                rows, {} if logs is None else logs, date=date, allow_empty=allow_empty, **told
+            )
+            for note in Source.of(rows).notes:
+                logger.warning("%s", note)
+        table, sources = layout.derived.only(schema.names).add_to(self._table(rows), Told(**told))
+        typed, day = schema.read(table, Told(**told)).with_faults_of(sources), decision_day(date)
+        allow_empty = [
+            *([allow_empty] if isinstance(allow_empty, str) else allow_empty),
+            *layout.history.names,
+        ]
+        check_not_empty(layout.features, self.contents.profiles, typed, allow_empty)
+        return _Read(table, typed, layout.matrix(typed.values, day), day)
+
+    def _has_history(self, rows: Records | None) -> bool:
+        """Whether the rows come from `with_history`, or bring those columns some other way."""
+        needed = self.contents.layout.history.names
+        return isinstance(rows, pd.DataFrame | Mapping) and set(needed) <= set(rows)
+
+    def _table(self, rows: Records | None) -> Table:
         if isinstance(rows, Mapping):
             if any(isinstance(cell, list | np.ndarray | pd.Series) for cell in rows.values()):
                 raise InputError("A dict is one record. Pass several rows as a DataFrame.")

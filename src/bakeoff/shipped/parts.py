@@ -8,8 +8,10 @@ import json
 from dataclasses import fields
 from typing import Any
 
+from bakeoff.features.derived import Derived, Formula
 from bakeoff.features.encoding import Encoder
 from bakeoff.features.feature import Feature
+from bakeoff.features.history.recipe import Aggregate, LogOutcome, LogRecipe, Recipe
 from bakeoff.features.layout import Layout
 from bakeoff.features.made import Arithmetic, Combination
 from bakeoff.models.baseline import Constant
@@ -36,6 +38,7 @@ from bakeoff.tables.target import Target
 PREFIX = "bakeoff:"
 LABELS = "bakeoff:labels"
 PARTS: dict[str, type] = {
+    "aggregate": Aggregate,
     "arithmetic": Arithmetic,
     "axis": Axis,
     "boosted": Boosted,
@@ -45,18 +48,23 @@ PARTS: dict[str, type] = {
     "column": Column,
     "combination": Combination,
     "constant": Constant,
+    "derived": Derived,
     "encoder": Encoder,
     "feature": Feature,
     "fitted": Fitted,
     "forest": Forest,
+    "formula": Formula,
     "layout": Layout,
     "lighttrees": LightTrees,
     "linear": Linear,
+    "logoutcome": LogOutcome,
+    "logrecipe": LogRecipe,
     "machine": Machine,
     "member": Member,
     "neighbours": Neighbours,
     "policy": Policy,
     "profile": Profile,
+    "recipe": Recipe,
     "schema": Schema,
     "spline": Spline,
     "surface": Surface,

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from bakeoff.core.weights import Weights, as_evidence, or_ones, stand_ins
 from bakeoff.features.encoding import level_of
 
 BANDS = 10
@@ -45,10 +46,18 @@ class Profile:
         ]
 
 
-def profile(values: np.ndarray, levels: int = 0) -> Profile:
-    """`levels` is the number of categories, 0 for a number."""
+def profile(values: np.ndarray, levels: int = 0, weights: Weights = None) -> Profile:
+    """`levels` is the number of categories, 0 for a number.
+
+    With `weights`, the counts have the population's shares, and add up to what the rows are worth.
+    """
+    evidence = None if weights is None else as_evidence(weights)
     if not levels:
         filled = np.sort(values[~np.isnan(values)])  # which makes all that follows quick
+        low, high = float(filled[0]), float(filled[-1])
+        if weights is not None:
+            kept = ~np.isnan(values)
+            filled = np.sort(values[kept][stand_ins(weights[kept], len(filled))])
         cuts = np.unique(np.quantile(filled, np.linspace(0, 1, BANDS + 1), method="nearest"))
         seen, counts = np.unique(filled, return_counts=True)
         if len(seen) > 2 and counts.max() > USUAL * len(filled):
@@ -57,15 +66,16 @@ def profile(values: np.ndarray, levels: int = 0) -> Profile:
             cuts = np.union1d(cuts, np.quantile(rest, [0.25, 0.5, 0.75], method="nearest"))
         # The smallest value gets a band of its own only where it is common, as 0 often is.
         inner = cuts[int(np.mean(filled == cuts[0]) < 0.05 and len(cuts) > 2) : -1]
-        return Profile(inner, False, _count(inner, False, values), float(cuts[0]), float(cuts[-1]))
+        return Profile(inner, False, _count(inner, False, values, evidence), low, high)
     sizes = np.bincount(level_of(values), minlength=levels + 2)[2:]
     rank = np.argsort(np.argsort(-sizes, kind="stable"))
     cuts = np.append(
         [MISSING, NEW], 2 + np.where(sizes > 1, np.minimum(rank, CATEGORIES), CATEGORIES)
     )
-    counts = _count(cuts, True, values)
+    counts = _count(cuts, True, values, evidence)
     # New categories keep turning up as often as categories were seen just once (Good-Turing).
-    once = np.count_nonzero(sizes == 1)
+    is_alone = np.append([False, False], sizes == 1)[level_of(values)]
+    once = min(round(or_ones(evidence, len(values)) @ is_alone), counts[-1])
     counts[[NEW, -1]] += [once, -once]
     return Profile(cuts, True, counts)
 
@@ -79,6 +89,8 @@ def _bands(cuts: np.ndarray, is_category: bool, values: np.ndarray) -> np.ndarra
     return np.where(np.isnan(values), np.uint8(MISSING), bands)
 
 
-def _count(cuts: np.ndarray, is_category: bool, values: np.ndarray) -> np.ndarray:
+def _count(
+    cuts: np.ndarray, is_category: bool, values: np.ndarray, weights: Weights = None
+) -> np.ndarray:
     size = (CATEGORIES if is_category else len(cuts)) + 3
-    return np.bincount(_bands(cuts, is_category, values), minlength=size)
+    return np.bincount(_bands(cuts, is_category, values), weights, size).round().astype(int)

@@ -30,6 +30,7 @@ class Provenance:
     test: dict[str, Estimate]
     fingerprint: str
     encoding: str | None = None  # the training file's, where it was not Unicode
+    event_rate: float | None = None  # that its risks assume; format 1 has none
     version: int | None = None  # None where no model is shipped
 
     @classmethod

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from bakeoff.core.weights import Weights, or_ones
+
 
 class Comparison(NamedTuple):
     """The interval and `p_adjusted` are from the test on rows; the other two are t-tests."""
@@ -40,15 +42,16 @@ def verdict(comparison: Comparison, margin: float) -> str:
     return "worse" if comparison.high < 0 else "undecided"
 
 
-def beyond_luck(auc: float, y: np.ndarray) -> bool:
+def beyond_luck(auc: float, y: np.ndarray, fit_weights: Weights = None) -> bool:
     """Whether an AUC is three standard errors above what random scores give these outcomes.
 
     On a small table the folds can agree by chance, and then their spread understates the noise.
     """
-    return auc - 0.5 > 3 * auc_noise(y)
+    return auc - 0.5 > 3 * auc_noise(y, fit_weights)
 
 
-def auc_noise(y: np.ndarray) -> float:
+def auc_noise(y: np.ndarray, fit_weights: Weights = None) -> float:
     """The standard error of the AUC that random scores get on these outcomes."""
-    events = int(y.sum())
-    return float(np.sqrt((len(y) + 1) / (12 * events * (len(y) - events))))
+    evidence = or_ones(fit_weights, len(y))
+    rows, events = evidence.sum(), evidence @ y
+    return float(np.sqrt((rows + 1) / (12 * events * (rows - events))))

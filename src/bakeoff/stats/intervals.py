@@ -6,6 +6,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy import special
 
+from bakeoff.core.weights import Weights, as_evidence, or_ones
+from bakeoff.stats.influence import on_mean
 from bakeoff.stats.metrics import ratio
 
 Z = 1.959964
@@ -53,23 +55,26 @@ def bootstrap(
     rows: int,
     groups: np.ndarray | None = None,
     *,
+    weights: Weights = None,
     seed: int = 0,
     resamples: int = 1000,
 ) -> dict[Key, Draws]:
     """Evaluate `figures(weights)` on the same resamples; `weights` is resamples by rows.
 
-    With `groups`, whole groups are drawn. Large tables get fewer resamples, never under 200.
+    With `groups`, whole groups are drawn. A row with one of `weights` is drawn like any other, and
+    brings its weight along. Large tables get fewer resamples, never under 200.
     """
     unit = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
     units = int(unit.max()) + 1
     resamples = min(resamples, max(200, 10_000_000 // rows))
     block = max(1, 2_000_000 // rows)
     rng = np.random.default_rng(seed)
-    parts = [figures(np.ones((1, rows), dtype=np.float32))]
+    own = np.ones(rows, dtype=np.float32) if weights is None else weights / weights.mean()
+    parts = [figures(own[None])]
     for start in range(0, resamples, block):
         drawn = rng.integers(units, size=(min(block, resamples - start), units))
         counts = np.array([np.bincount(draw, minlength=units) for draw in drawn], dtype=np.float32)
-        parts.append(figures(counts if groups is None else counts[:, unit]))
+        parts.append(figures(own * (counts if groups is None else counts[:, unit])))
     joined = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
     return {key: Draws(float(values[0]), values[1:], units) for key, values in joined.items()}
 
@@ -87,14 +92,23 @@ def weighted_means(
     return means
 
 
-def mean_estimate(values: np.ndarray, groups: np.ndarray | None = None) -> Estimate:
+def mean_estimate(
+    values: np.ndarray, groups: np.ndarray | None = None, weights: Weights = None
+) -> Estimate:
     """A mean with its normal interval; rows of one group count as one piece of evidence."""
-    mean = float(values.mean())
-    spread = values - mean
+    mean, spread = float(np.average(values, weights=weights)), on_mean(values, weights)
     if groups is not None:
         spread = np.bincount(groups, spread)[np.bincount(groups) > 0]
-    error = np.sqrt(spread @ spread * len(spread) / max(len(spread) - 1, 1)) / len(values)
+    error = np.sqrt(spread @ spread * len(spread) / max(len(spread) - 1, 1))
     return Estimate(mean, mean - Z * float(error), mean + Z * float(error))
+
+
+def rate_estimate(y: np.ndarray, weights: Weights = None) -> Estimate:
+    """Wilson's interval, on as many equal rows as would give the rate the same variance."""
+    weights = or_ones(weights, len(y))
+    rate, variance = np.average(y, weights=weights), np.sum(on_mean(y, weights) ** 2)
+    rows = rate * (1 - rate) / variance if y.min() < y.max() else as_evidence(weights).sum()
+    return Estimate(float(rate), *map(float, wilson(rate * rows, rows)))
 
 
 def wilson(events: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,8 @@ import numpy as np
 from scipy import linalg, optimize
 from scipy.special import expit
 
+from bakeoff.core.weights import Weights, or_ones
+
 HESSIAN_ROWS = 40_000  # curvature is taken from this many rows; the gradient always uses all
 MAX_STEPS = 100  # a sound fit takes about five
 MAX_HALVINGS = 60  # of one step
@@ -106,11 +108,16 @@ def newton(
 
 
 def fit_non_negative(
-    columns: np.ndarray, y: np.ndarray, *, ridge: float = 1.0, prior: np.ndarray | None = None
+    columns: np.ndarray,
+    y: np.ndarray,
+    *,
+    ridge: float = 1.0,
+    prior: np.ndarray | None = None,
+    weights: Weights = None,
 ) -> tuple[float, np.ndarray]:
-    """Logistic regression whose weights are 0 or more, drawn towards `prior`.
+    """Logistic regression whose slopes are 0 or more, drawn towards `prior`.
 
-    Returns the intercept and the weights.
+    Returns the intercept and the slopes.
     """
     prior = np.zeros(columns.shape[1]) if prior is None else prior
     offset = columns @ prior
@@ -125,6 +132,7 @@ def fit_non_negative(
         np.column_stack([np.ones(len(y)), columns]),
         y,
         np.append(0, np.full(len(prior), ridge)),
+        weights=or_ones(weights, len(y)),
         loss=lambda y, score: logistic_loss(y, score + offset),
         step=bounded_step,
     )

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from bakeoff.core.weights import Weights, part_of
+
 EPSILON = 1e-12
 BANDS = 4000  # for each outcome
 
@@ -18,14 +20,14 @@ class Ranking:
 
     def __init__(self, y: np.ndarray, score: np.ndarray, weights: np.ndarray | None = None) -> None:
         order = np.argsort(-score)
-        ranked = score[order]
-        ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
+        scores = score[order]
+        ends = np.flatnonzero(np.append(scores[1:] != scores[:-1], True))
         # Only the cuts on either side of an event matter; the rest lie on straight stretches.
         rises = np.diff(np.cumsum(y[order])[ends], prepend=0) > 0
         ends = ends[rises | np.append(rises[1:], True)]
         starts = np.append(0, ends[:-1] + 1)
         sorted_weights = np.ones((1, len(y))) if weights is None else weights[:, order]
-        self.cuts = ranked[ends]
+        self.cuts = scores[ends]
         self.new_rows = np.add.reduceat(sorted_weights, starts, axis=1, dtype=float)
         self.new_events = np.add.reduceat(sorted_weights * y[order], starts, axis=1, dtype=float)
         self.rows = self.new_rows.cumsum(axis=1)
@@ -78,34 +80,38 @@ def log_losses(y: np.ndarray, risk: np.ndarray) -> np.ndarray:
     return -np.log(np.maximum(np.where(y == 1, risk, 1 - risk), EPSILON))
 
 
-def roc_auc(y: np.ndarray, risk: np.ndarray) -> float:
-    return float(Ranking(y, risk).roc_auc()[0])
+def ranked(y: np.ndarray, risk: np.ndarray, weights: Weights) -> Ranking:
+    return Ranking(y, risk, None if weights is None else weights[None])
 
 
-def average_precision(y: np.ndarray, risk: np.ndarray) -> float:
-    return float(Ranking(y, risk).average_precision()[0])
+def roc_auc(y: np.ndarray, risk: np.ndarray, weights: Weights = None) -> float:
+    return float(ranked(y, risk, weights).roc_auc()[0])
 
 
-def log_loss(y: np.ndarray, risk: np.ndarray) -> float:
-    return float(log_losses(y, risk).mean())
+def average_precision(y: np.ndarray, risk: np.ndarray, weights: Weights = None) -> float:
+    return float(ranked(y, risk, weights).average_precision()[0])
 
 
-def brier(y: np.ndarray, risk: np.ndarray) -> float:
-    return float(np.mean((risk - y) ** 2))
+def log_loss(y: np.ndarray, risk: np.ndarray, weights: Weights = None) -> float:
+    return float(np.average(log_losses(y, risk), weights=weights))
 
 
-def recall(y: np.ndarray, risk: np.ndarray) -> float:
-    return float(np.mean(risk[y == 1] > 0.5))
+def brier(y: np.ndarray, risk: np.ndarray, weights: Weights = None) -> float:
+    return float(np.average((risk - y) ** 2, weights=weights))
 
 
-def accuracy(y: np.ndarray, risk: np.ndarray) -> float:
-    return float(np.mean((risk > 0.5) == y))
+def recall(y: np.ndarray, risk: np.ndarray, weights: Weights = None) -> float:
+    return float(np.average(risk[y == 1] > 0.5, weights=part_of(weights, y == 1)))
+
+
+def accuracy(y: np.ndarray, risk: np.ndarray, weights: Weights = None) -> float:
+    return float(np.average((risk > 0.5) == y, weights=weights))
 
 
 class Metric(NamedTuple):
     title: str
     sign: int  # 1 where more is better, -1 where less is
-    compute: Callable[[np.ndarray, np.ndarray], float]
+    compute: Callable[[np.ndarray, np.ndarray, Weights], float]
 
 
 METRICS = {

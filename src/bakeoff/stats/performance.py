@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bakeoff.core.weights import Weights, or_ones
 from bakeoff.stats.intervals import Draws, bootstrap, weighted_means
 from bakeoff.stats.metrics import Ranking, Resampler, log_losses, ratio
 
@@ -31,8 +32,13 @@ def measure(
     stakes: Stakes | None = None,
     groups: np.ndarray | None = None,
     seed: int = 0,
+    weights: Weights = None,
 ) -> dict[tuple[str, str], Draws]:
-    """Every figure by (contestant, name), on resamples that all share. Decisions are held fixed."""
+    """Every figure by (contestant, name), on resamples that all share. Decisions are held fixed.
+
+    Sums of money are for all that the rows stand for.
+    """
+    population = or_ones(weights, len(y)).sum()
     resamplers = {
         name: Resampler(y, each.risk) for name, each in contestants.items() if each.risk is not None
     }
@@ -45,18 +51,18 @@ def measure(
             per_row |= {(name, f"gain{suffix}"): act * stakes.gain} if stakes else {}
     means_under = weighted_means(per_row)
 
-    def figures(weights: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
-        means = means_under(weights)
+    def figures(drawn: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
+        means = means_under(drawn)
         found: dict[tuple[str, str], np.ndarray] = {}
         for name, contestant in contestants.items():
             own = {part: mean for (owner, part), mean in means.items() if owner in ("", name)}
-            of_it = _of_risks(resamplers[name].ranking(weights), own) if name in resamplers else {}
+            of_it = _of_risks(resamplers[name].ranking(drawn), own) if name in resamplers else {}
             for suffix in contestant.decisions:
-                of_it |= _of_decisions(own, suffix, len(y))
+                of_it |= _of_decisions(own, suffix, population)
             found |= {(name, figure): values for figure, values in of_it.items()}
         return found
 
-    return bootstrap(figures, len(y), groups, seed=seed)
+    return bootstrap(figures, len(y), groups, weights=weights, seed=seed)
 
 
 def _of_risks(ranking: Ranking, mean: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -71,7 +77,9 @@ def _of_risks(ranking: Ranking, mean: Mapping[str, np.ndarray]) -> dict[str, np.
     }
 
 
-def _of_decisions(mean: Mapping[str, np.ndarray], suffix: str, rows: int) -> dict[str, np.ndarray]:
+def _of_decisions(
+    mean: Mapping[str, np.ndarray], suffix: str, rows: float
+) -> dict[str, np.ndarray]:
     acted, hits, events = mean[f"acted{suffix}"], mean[f"hits{suffix}"], mean["events"]
     found = {
         "acted_share": acted,
@@ -87,6 +95,8 @@ def _of_decisions(mean: Mapping[str, np.ndarray], suffix: str, rows: int) -> dic
     return {name + suffix: values for name, values in found.items()}
 
 
-def confusion(y: np.ndarray, act: np.ndarray) -> dict[str, int]:
-    tn, fn, fp, tp = np.bincount(2 * act.astype(int) + y.astype(int), minlength=4).tolist()
+def confusion(y: np.ndarray, act: np.ndarray, weights: Weights = None) -> dict[str, int]:
+    tn, fn, fp, tp = map(
+        round, np.bincount(2 * act.astype(int) + y.astype(int), weights, minlength=4)
+    )
     return {"tp": tp, "fp": fp, "fn": fn, "tn": tn}

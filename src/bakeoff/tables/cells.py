@@ -9,12 +9,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from bakeoff.tables.clocks import split_clock
 from bakeoff.tables.dates import parse_date_or_serial
 from bakeoff.tables.durations import parse_duration
 from bakeoff.tables.numbers import EITHER_MARK, Number, parse_number
 from bakeoff.tables.words import NO_VALUE, YES_NO, as_text, label_key
 
 Cells: TypeAlias = pd.Series | Sequence[Any]
+MANY_MOMENTS = 10_000
 
 
 @dataclass
@@ -172,6 +174,19 @@ def read_dates(cells: Cells, middle_year: int, spelling: str) -> Readings:
         return Readings(
             {"day": seconds, "month": seconds}, np.zeros(len(cells), dtype=bool), offsets=offsets
         )
+    if isinstance(cells, pd.Series) and cells.dtype.kind in "iuO" and _are_many_moments(cells):
+        days, seconds = split_clock(texts(cells))
+        found = _parse_dates(days, middle_year, spelling)
+        found.values = {order: values + seconds for order, values in found.values.items()}
+        return found
+    return _parse_dates(cells, middle_year, spelling)
+
+
+def _are_many_moments(cells: pd.Series) -> bool:
+    return len(cells) > MANY_MOMENTS and texts(cells.head(100)).str.contains(r":|\d{10}").any()
+
+
+def _parse_dates(cells: Cells, middle_year: int, spelling: str) -> Readings:
     parse = partial(parse_date_or_serial, middle_year=middle_year, spelling=spelling)
     found, parsed, codes = _read(cells, parse, ("day", "month"))
     dates = [date for date in parsed if date]

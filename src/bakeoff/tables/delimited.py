@@ -7,27 +7,78 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from bakeoff.core.errors import InputError
 from bakeoff.tables.header import TOP_ROWS, check_is_header, find_header
-from bakeoff.tables.limits import check_size
+from bakeoff.tables.limits import check_log_size, check_size
 from bakeoff.tables.quoting import FENCE, Shape, parse_rows
 from bakeoff.tables.source import Request
-from bakeoff.tables.text import read_text
+from bakeoff.tables.text import REMEDY, read_start, read_text
 
 # In order of preference on a tie: commas also stand inside numbers.
 SEPARATORS = "\t;|,"
 _TOP_CHARACTERS = 4_000_000
+_CELL_LINES = 1000  # a piece is cut after no more lines than these, even inside quotation marks
+
+
+class _Head(NamedTuple):
+    """What a file's first rows say of all its rows."""
+
+    shape: Shape
+    names: list[str]
+    spaced: bool
+    end: int  # the offset in the text at which the data start
 
 
 def read_delimited(path: Path, request: Request) -> pd.DataFrame:
     """Read separated text."""
     _check_extent(path)
     text, source = read_text(path, request)
-    separator = _find_separator(text[:_TOP_CHARACTERS])
-    top, ends = _top_rows(text[:_TOP_CHARACTERS], separator)
+    head = _find_head(text[:_TOP_CHARACTERS], path, request)
+    content = _as_bytes(text[head.end :], head)
+    del text
+    return source.attach(_parse(content, head), separator=head.shape.separator)
+
+
+def delimited_pieces(path: Path, request: Request, size: int) -> Iterator[pd.DataFrame]:
+    """A long file as tables of about `size` characters each."""
+    check_log_size(_count_lines(path) - 1)
+    encoding, source = read_start(path, request, size)
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            text = file.read(size).removeprefix("\ufeff")
+            head = _find_head(text[:_TOP_CHARACTERS], path, request)
+            text = text[head.end :]
+            while text.strip():
+                text += file.readline()
+                text += _rest_of_cell(file) if text.count('"') % 2 else ""
+                table = _parse(_as_bytes(text, head), head)
+                yield source.attach(table, separator=head.shape.separator)
+                first_line = head.shape.first_line + text.count("\n")
+                head, text = (
+                    head._replace(shape=head.shape._replace(first_line=first_line)),
+                    file.read(size),
+                )
+    except UnicodeError as error:
+        raise InputError(
+            f"{path.name} is not {encoding} throughout. Save it as CSV UTF-8, or {REMEDY}."
+        ) from error
+
+
+def _rest_of_cell(lines: Iterable[str]) -> str:
+    rest = ""
+    for line in islice(lines, _CELL_LINES):
+        if (rest := rest + line).count('"') % 2:
+            break
+    return rest
+
+
+def _find_head(text: str, path: Path, request: Request) -> _Head:
+    separator = _find_separator(text)
+    top, ends = _top_rows(text, separator)
     position = find_header(top, request)
     check_is_header(top[position:], request, path.name)
     width = _usual_width(top[position + 1 :] or [top[position]])[0]
@@ -47,25 +98,33 @@ def read_delimited(path: Path, request: Request) -> pd.DataFrame:
 
     spaced = separator == " " or f'{separator} "' in text[: ends[-1]]
     first_line = text.count("\n", 0, ends[position]) + 1
-    text = text[ends[position] :]
-    content = (_without_spaces(text, separator) if spaced else text).encode()
-    del text
-    table = parse_rows(content, Shape(path.name, separator, width, first_line))
-    table.columns = (header + [""] * width)[:width]
-    return source.attach(table, separator=separator)
+    shape = Shape(path.name, separator, width, first_line)
+    return _Head(shape, (header + [""] * width)[:width], spaced, ends[position])
+
+
+def _as_bytes(text: str, head: _Head) -> bytes:
+    return (_without_spaces(text, head.shape.separator) if head.spaced else text).encode()
+
+
+def _parse(content: bytes, head: _Head) -> pd.DataFrame:
+    return parse_rows(content, head.shape).set_axis(head.names, axis=1)
 
 
 def _check_extent(path: Path) -> None:
     """Refuse a table past the limits from its bytes. Separators are the same in any encoding."""
-    feeds = returns = 0
     with path.open("rb") as file:
         top = file.read(1 << 18).replace(b"\0", b"").decode("latin-1")
-        file.seek(0)
+    width = _usual_width(_top_rows(top, _find_separator(top))[0])[0]
+    check_size(path.name, rows=_count_lines(path) - 1, columns=width)
+
+
+def _count_lines(path: Path) -> int:
+    feeds = returns = 0
+    with path.open("rb") as file:
         while block := file.read(1 << 22):
             feeds += block.count(b"\n")
             returns += block.count(b"\r")
-    width = _usual_width(_top_rows(top, _find_separator(top))[0])[0]
-    check_size(path.name, rows=max(feeds, returns) - 1, columns=width)
+    return max(feeds, returns)
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:

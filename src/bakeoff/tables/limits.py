@@ -1,4 +1,4 @@
-"""The largest table bakeoff takes."""
+"""The largest table, and the longest log, that bakeoff takes."""
 
 from bakeoff.core.errors import InputError
 
@@ -6,6 +6,7 @@ MAX_BYTES = 2 * 1024**3
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 200_000_000
+MAX_LOG_LINES = 100_000_000
 
 
 def check_size(name: str, *, size: int = 0, rows: int = 0, columns: int = 0) -> None:
@@ -18,3 +19,11 @@ def check_size(name: str, *, size: int = 0, rows: int = 0, columns: int = 0) -> 
     ):
         if found > limit:
             raise InputError(f"{name} has {found:,} {unit}; the limit is {limit:,}. {remedy}.")
+
+
+def check_log_size(lines: int) -> None:
+    if lines > MAX_LOG_LINES:
+        raise InputError(
+            f"It has over {MAX_LOG_LINES:,} lines, which is the limit. Export one line for each "
+            "key and day, with that day's totals, or the lines of a random share of the keys."
+        )

@@ -4,7 +4,8 @@ import gzip
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -36,8 +37,15 @@ def read_table(
     if not path.is_file():
         raise InputError(f"There is no file {path}. Put it there, or correct the path.")
     request = Request(sheet, encoding, header_row, tuple(filter(None, wanted)), usual_encoding)
-    try:
+    with unpacking(path):
         table = _read(path, request, may_be_packed=True)
+    return tidy(Source.of(table).attach(table, file=path.name))
+
+
+@contextmanager
+def unpacking(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (
         zipfile.BadZipFile,
         gzip.BadGzipFile,
@@ -48,7 +56,6 @@ def read_table(
         raise InputError(
             f"{path.name} cannot be unpacked ({first_line(error)}). Copy it again, or unpack it."
         ) from error
-    return tidy(Source.of(table).attach(table, file=path.name))
 
 
 def _read(path: Path, request: Request, *, may_be_packed: bool) -> pd.DataFrame:

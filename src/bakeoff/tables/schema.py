@@ -31,6 +31,7 @@ from bakeoff.tables.conventions import (
     later_convention,
     usual_conventions,
 )
+from bakeoff.tables.dates import DAY
 from bakeoff.tables.free_text import TextScore
 from bakeoff.tables.source import Source
 from bakeoff.tables.words import BLANKS, YES_NO, as_text, label_key, match_column, meaning
@@ -120,6 +121,8 @@ class Column:
             return "missing"
         if self.labels and value % 1 == 0 and 0 <= value < len(self.labels):
             return self.labels[int(value)]
+        if self.kind == "date":
+            return str(np.datetime64(int(value // DAY), "D"))
         if self.kind == "text":
             return f"text score {value:+.1f}"
         if self.clock:
@@ -139,6 +142,13 @@ class Typed:
     unreadable: dict[str, int] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)  # of each column's unreadable cells
     resaved: list[str] = field(default_factory=list)  # read by another convention than training's
+
+    def with_faults_of(self, other: "Typed") -> "Typed":
+        """These values, and what was odd in reading either."""
+        resaved = list(dict.fromkeys([*self.resaved, *other.resaved]))
+        return Typed(
+            self.values, other.unreadable | self.unreadable, other.examples | self.examples, resaved
+        )
 
     def unreadable_note(self, name: str) -> str:
         count = self.unreadable[name]

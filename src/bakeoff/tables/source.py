@@ -1,5 +1,6 @@
 """What is asked of a file, and what is known of it once it is a table of cells."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -39,3 +40,15 @@ class Source:
     def attach(self, table: pd.DataFrame, **changes: Any) -> pd.DataFrame:
         table.attrs = {"bakeoff": asdict(replace(self, **changes))}
         return table
+
+
+def with_columns(
+    rows: pd.DataFrame, columns: Mapping[str, Any], notes: Collection[str] = ()
+) -> pd.DataFrame:
+    """`columns` take the place of any that the rows have under those names."""
+    source = Source.of(rows)
+    own = {name: cells for name, cells in rows.items() if name not in columns}
+    added = {
+        name: pd.Series(cells, copy=False).set_axis(rows.index) for name, cells in columns.items()
+    }
+    return source.attach(pd.DataFrame(own | added, copy=False), notes=(*source.notes, *notes))

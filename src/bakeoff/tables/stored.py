@@ -1,13 +1,14 @@
 """Formats that store their own names and types: Parquet, JSON, SAS, SPSS and Stata."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from bakeoff.core.errors import InputError, first_line
-from bakeoff.tables.limits import check_size
+from bakeoff.tables.limits import check_log_size, check_size
 
 # Nullable integers keep every digit of a long id that has gaps.
 _INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
@@ -26,6 +27,18 @@ def read_parquet(path: Path) -> pd.DataFrame:
         shape = parquet.read_metadata(path)
         check_size(path.name, rows=shape.num_rows, columns=shape.num_columns)
         return with_index_as_columns(parquet.read_table(path).to_pandas(types_mapper=_INTEGERS.get))
+    except (pa.ArrowException, OSError) as error:
+        raise _unreadable(path, "Parquet", error) from error
+
+
+def parquet_pieces(path: Path, rows: int) -> Iterator[pd.DataFrame]:
+    from pyarrow import parquet
+
+    try:
+        with parquet.ParquetFile(path) as file:
+            check_log_size(file.metadata.num_rows)
+            for batch in file.iter_batches(rows):
+                yield with_index_as_columns(batch.to_pandas(types_mapper=_INTEGERS.get))
     except (pa.ArrowException, OSError) as error:
         raise _unreadable(path, "Parquet", error) from error
 

@@ -16,10 +16,24 @@ REMEDY = "name its encoding with --encoding or data.encoding (for a batch, scori
 
 
 def read_text(path: Path, request: Request) -> tuple[str, Source]:
+    return _decode(path.read_bytes(), path, request)
+
+
+def read_start(path: Path, request: Request, size: int) -> tuple[str, Source]:
+    """The encoding of a long file, from its first lines."""
+    with path.open("rb") as file:
+        start = file.read(size)
+    start = start[: max(start.rfind(b"\n"), 0)]
+    source = _decode(start, path, request)[1]
+    is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return request.encoding or source.encoding or ("utf-16" if is_wide else "utf-8-sig"), source
+
+
+def _decode(content: bytes, path: Path, request: Request) -> tuple[str, Source]:
     if request.encoding:
-        return _as_named(path, request.encoding)
+        return _as_named(content, path, request.encoding)
     among = UNICODE + ([request.usual_encoding] if request.usual_encoding else CODE_PAGES)
-    found = charset_normalizer.from_path(path, cp_isolation=among, threshold=1).best()
+    found = charset_normalizer.from_bytes(content, cp_isolation=among, threshold=1).best()
     if found is None:
         raise InputError(f"{path.name} cannot be read as text. Save it as CSV UTF-8, or {REMEDY}.")
     text = str(found)
@@ -33,9 +47,9 @@ def read_text(path: Path, request: Request) -> tuple[str, Source]:
     return text, Source(encoding=found.encoding, remarks=(note,))
 
 
-def _as_named(path: Path, encoding: str) -> tuple[str, Source]:
+def _as_named(content: bytes, path: Path, encoding: str) -> tuple[str, Source]:
     try:
-        text = path.read_bytes().decode(encoding).removeprefix("\ufeff")
+        text = content.decode(encoding).removeprefix("\ufeff")
     except LookupError as error:
         raise InputError(f"There is no encoding '{encoding}'. Name one such as cp1252.") from error
     except UnicodeDecodeError as error:

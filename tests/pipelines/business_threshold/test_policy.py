@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from bakeoff.core.rows import Rows
 from bakeoff.demo import loans
 from bakeoff.parameters import Economics
 from bakeoff.pipelines.business_threshold import robustness
@@ -12,7 +13,7 @@ from support import MONEY, small_run
 
 def out_of_fold_of(risk, y, **economics):
     policy = Policy.at_break_even(Economics(**economics))
-    return OutOfFold(np.array(risk), np.array(y), None, policy.amounts({}), len(y)), policy
+    return OutOfFold(np.array(risk), Rows(np.array(y)), policy.amounts({}), len(y)), policy
 
 
 def test_the_sweep_leaves_break_even_only_for_miscalibrated_risks():

@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 import worlds
 from bakeoff import InputError
+from bakeoff.core.rows import Rows
 from bakeoff.demo import loans
 from bakeoff.engine.fits import FamilyError
 from bakeoff.pipelines.model_selection.blend import fit_blend
@@ -141,7 +142,7 @@ def test_the_blend_recovers_known_weights_and_drops_a_useless_member():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(30_000, 3))
     y = (rng.random(30_000) < expit(-1 + scores @ [0.7, 0.3, -0.4])).astype(int)
-    assert fit_blend(scores, y)[1].tolist() == pytest.approx([0.7, 0.3, 0], abs=0.04)
+    assert fit_blend(scores, Rows(y))[1].tolist() == pytest.approx([0.7, 0.3, 0], abs=0.04)
 
 
 @pytest.mark.parametrize("grids", [{}, {"tree": {"max_depth": [2, 4]}}])

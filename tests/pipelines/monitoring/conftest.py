@@ -19,7 +19,10 @@ def store(tmp_path_factory):
     folder, table = tmp_path_factory.mktemp("store"), with_refunds(loans(6000)[0])
     small_run(table, store=folder).ship()
     small_run(
-        table, store=folder, data={"exclude": "noise_1"}, economics=MONEY | {"capacity": 100}
+        table,
+        store=folder,
+        data={"exclude": "noise_1"},
+        economics=MONEY | {"capacity": 100, "batch_size": 1000},
     ).ship()
     return Store(folder)
 

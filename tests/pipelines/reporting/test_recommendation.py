@@ -66,7 +66,7 @@ CASES = {
         lambda: {
             "table": crowded(),
             "data": {"incumbent": "old"},
-            "economics": MONEY | {"capacity": 9},
+            "economics": MONEY | {"capacity": 9, "batch_size": 300},
         },
         ["dropped as leaks", "up to 9 in a batch", "present score"],
         [],

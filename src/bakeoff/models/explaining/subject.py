@@ -25,3 +25,4 @@ class Subject:
     grids: Mapping[int, pd.DataFrame]
     # The first outer fold's training rows, held-out rows, and held-out outcomes.
     first_fold: Callable[[], tuple[Encoded, Encoded, np.ndarray]]
+    sampling_shift: float = 0.0  # from the log-odds of the training rows to the population's

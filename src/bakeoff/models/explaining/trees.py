@@ -1,14 +1,11 @@
 """Inside the tree models: gain importance, and one tree node by node."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from bakeoff.features.encoding import Encoder
-from bakeoff.features.feature import Feature
 from bakeoff.models.explaining.subject import Subject
 
 if TYPE_CHECKING:
@@ -29,7 +26,7 @@ def gain_table(gains: np.ndarray, subject: Subject) -> pd.DataFrame:
 
 def tree_table(tree: "Tree", subject: Subject, *, strict: bool) -> pd.DataFrame:
     """The top of a tree, a row per node. `strict` says that a split asks `<` rather than `<=`."""
-    name, encoder, features = subject.name, subject.encoder, subject.features
+    name, features = subject.name, subject.features
     records = []
 
     def visit(node: int, parent: int, answer: str, depth: int) -> None:
@@ -46,7 +43,7 @@ def tree_table(tree: "Tree", subject: Subject, *, strict: bool) -> pd.DataFrame:
         if is_leaf:
             record["log_odds"] = tree.score[node] - (tree.score[0] if node and not strict else 0)
             return
-        record["question"], gaps_left = _question(tree, node, encoder, features, strict)
+        record["question"], gaps_left = _question(tree, node, subject, strict)
         record |= {"feature": features[tree.feature[node]].name, "gain": tree.gain[node]}
         for child, left in ((tree.left[node], True), (tree.right[node], False)):
             if depth < SHOWN_DEPTH:
@@ -57,10 +54,9 @@ def tree_table(tree: "Tree", subject: Subject, *, strict: bool) -> pd.DataFrame:
     return pd.DataFrame(records)
 
 
-def _question(
-    tree: "Tree", node: int, encoder: Encoder, features: Sequence[Feature], strict: bool
-) -> tuple[str, bool]:
+def _question(tree: "Tree", node: int, subject: Subject, strict: bool) -> tuple[str, bool]:
     """What a split asks of its feature, and whether a missing value answers yes."""
+    encoder, features = subject.encoder, subject.features
     k, threshold = tree.feature[node], np.float32(tree.threshold[node])
     feature, goes_left = features[k], np.less if strict else np.less_equal
     if feature.labels:
@@ -68,7 +64,9 @@ def _question(
         left = goes_left(encoder.log_odds[start : start + 2 + len(feature.labels)], threshold)
         labels = np.array(feature.labels, dtype=object)
         yes, no = labels[left[2:]], labels[~left[2:]]
-        question = f"is a category with a rate under {expit(threshold):.0%}"
+        question = (
+            f"is a category with a rate under {expit(threshold + subject.sampling_shift):.0%}"
+        )
         if 0 < len(yes) <= min(len(no), 2):
             question = f"is {' or '.join(yes)}"
         elif 0 < len(no) <= 2:

@@ -4,14 +4,16 @@ import numpy as np
 from scipy.special import logit
 
 from bakeoff.core.errors import InputError
+from bakeoff.core.rows import Rows
 from bakeoff.models.calibration import fit_calibration
 from bakeoff.pipelines.handoffs import Incumbent
 from bakeoff.stats.metrics import roc_auc
 
 
-def fit_incumbent(name: str, values: np.ndarray, y: np.ndarray) -> Incumbent:
+def fit_incumbent(name: str, values: np.ndarray, rows: Rows) -> Incumbent:
     """The score may run either way, as credit scores do. Its order is kept."""
-    filled = ~np.isnan(values)
+    y, filled = rows.y, ~np.isnan(values)
+    weights = rows.take(filled).weights
     if len(np.unique(y[filled])) < 2:
         raise InputError(
             f"data.incumbent is '{name}', which is empty for one outcome or both. Fill it in."
@@ -22,7 +24,10 @@ def fit_incumbent(name: str, values: np.ndarray, y: np.ndarray) -> Incumbent:
     reach = 10 * (seen[-1] - seen[0]) + 1
     points = np.concatenate([[seen[0] - reach], seen, [seen[-1] + reach]])
     scores = np.concatenate([[logit(ranks[0]) - 1], logit(ranks), [logit(ranks[-1]) + 1]])
-    scores *= 1 if roc_auc(y[filled], values[filled]) >= 0.5 else -1
-    calibration = fit_calibration("monotone", np.interp(values[filled], points, scores), y[filled])
-    when_missing = (y[~filled].sum() + 10 * y.mean()) / ((~filled).sum() + 10)
+    scores *= 1 if roc_auc(y[filled], values[filled], weights) >= 0.5 else -1
+    calibration = fit_calibration(
+        "monotone", np.interp(values[filled], points, scores), y[filled], weights
+    )
+    gaps = ~filled * rows.all_weights / rows.all_weights.mean()
+    when_missing = (gaps @ y + 10 * rows.event_rate) / (gaps.sum() + 10)
     return Incumbent(points, scores, calibration, float(when_missing))

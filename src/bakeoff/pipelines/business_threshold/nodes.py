@@ -3,8 +3,6 @@
 import logging
 from dataclasses import replace
 
-import numpy as np
-
 from bakeoff.parameters import Economics
 from bakeoff.pipelines.business_threshold import robustness
 from bakeoff.pipelines.business_threshold.incumbent import fit_incumbent
@@ -22,7 +20,7 @@ def set_policy(shortlist: Shortlist, development: Development, economics: Econom
     incumbent = None
     if development.incumbent:
         values = development.extra_columns[development.incumbent]
-        incumbent = fit_incumbent(development.incumbent, values, development.y)
+        incumbent = fit_incumbent(development.incumbent, values, development.rows)
         risks["incumbent"] = incumbent.risk(values[rows])
     if not economics.given:
         logger.info("No economics are given, so there is no threshold.")
@@ -31,8 +29,8 @@ def set_policy(shortlist: Shortlist, development: Development, economics: Econom
     at_break_even = Policy.at_break_even(economics)
     held_out = development.rows.take(rows)
     amounts = at_break_even.amounts(development.extra_columns).take(rows)
-    batch = economics.batch_size or development.sealed_rows
-    out_of_fold = OutOfFold(risks[shortlist.champion], held_out.y, held_out.groups, amounts, batch)
+    batch = economics.batch(development.sealed_rows)
+    out_of_fold = OutOfFold(risks[shortlist.champion], held_out, amounts, batch)
     policies = {
         name: at_break_even
         if name == "baseline"
@@ -46,7 +44,7 @@ def set_policy(shortlist: Shortlist, development: Development, economics: Econom
         break_even=at_break_even.threshold,
         threshold=policy.threshold,
         amounts=policy.terms,
-        typical_amounts={name: float(np.mean(a)) for name, a in vars(amounts).items()},
+        typical_amounts={name: round(out_of_fold.mean(a), 12) for name, a in vars(amounts).items()},
         currency=policy.currency,
         capacity=policy.capacity,
         out_of_fold=robustness.describe_policy(out_of_fold, policy, swept),

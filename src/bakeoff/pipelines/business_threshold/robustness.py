@@ -21,11 +21,11 @@ def describe_policy(out_of_fold: OutOfFold, policy: Policy, swept: pd.DataFrame)
     best = swept["profit_per_1000"].max()
     near_best = swept.loc[swept["profit_per_1000"] >= 0.99 * best, "threshold"]
     # Every gain is a straight line in the success rate; this is where their sum crosses 0.
-    spent = -np.sum(act * replace(amounts, success_rate=0).gain(out_of_fold.y))
-    at_stake = np.sum(act * out_of_fold.y * amounts.event_cost)
+    spent = -out_of_fold.mean(act * replace(amounts, success_rate=0).gain(out_of_fold.y))
+    at_stake = out_of_fold.mean(act * out_of_fold.y * amounts.event_cost)
     return OutOfFoldFacts(
         rows=len(act),
-        acted_share=act.mean(),
+        acted_share=out_of_fold.mean(act),
         profit_per_1000=out_of_fold.profit(act),
         everybody_per_1000=out_of_fold.profit(everybody).value,
         at_half_per_1000=out_of_fold.profit(out_of_fold.act(replace(policy, threshold=0.5))).value,
@@ -48,16 +48,17 @@ def _near_cut(out_of_fold: OutOfFold, policy: Policy, act: np.ndarray) -> np.nda
 
 def _capacity(out_of_fold: OutOfFold, policy: Policy, act: np.ndarray) -> CapacityFacts:
     """What the limit costs in a batch, and what one more action would earn, as expected values."""
-    turned_away = out_of_fold.amounts.gain(out_of_fold.risk)[
-        policy.pays(out_of_fold.risk, out_of_fold.amounts) & ~act
-    ]
+    turned_away = policy.pays(out_of_fold.risk, out_of_fold.amounts) & ~act
+    lost = turned_away * out_of_fold.amounts.gain(out_of_fold.risk)
     return CapacityFacts(
         batch_size=out_of_fold.batch,
-        actions=policy.limit(out_of_fold.batch),
-        out_of_fold_actions=policy.limit(len(act), out_of_fold.batch),
-        binds=bool(len(turned_away)),
-        cost_per_batch=turned_away.sum() * out_of_fold.batch / len(act),
-        one_more_action=turned_away.max(initial=0),
+        actions=int(policy.limit(out_of_fold.batch)),
+        out_of_fold_actions=int(
+            policy.limit(out_of_fold.rows.all_weights.sum(), out_of_fold.batch)
+        ),
+        binds=bool(turned_away.any()),
+        cost_per_batch=out_of_fold.mean(lost) * out_of_fold.batch,
+        one_more_action=lost.max(initial=0),
         lowest_risk_acted_on=out_of_fold.risk[act].min() if act.any() else None,
     )
 
@@ -65,7 +66,7 @@ def _capacity(out_of_fold: OutOfFold, policy: Policy, act: np.ndarray) -> Capaci
 def sensitivity(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
     """For each true success rate and event cost: the policy set for them, and today's kept."""
     kept, assumed = out_of_fold.act(policy), out_of_fold.amounts
-    rates = {float(np.mean(assumed.success_rate)): assumed.success_rate}
+    rates = {round(out_of_fold.mean(assumed.success_rate), 12): assumed.success_rate}
     records = []
     for shown, rate in sorted(
         ({rate: rate for rate in SUCCESS_RATES} | rates).items(), key=lambda r: r[0]
@@ -84,7 +85,7 @@ def sensitivity(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
                     factor,
                     as_assumed,
                     threshold,
-                    act.mean(),
+                    out_of_fold.mean(act),
                     profit,
                     if_kept,
                     profit - if_kept,
@@ -97,7 +98,7 @@ def sensitivity(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
 
 
 def risk_bands(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
-    """Counts of `rows` and `events` in narrow bands of `risk`, riskiest first, for the page.
+    """The `rows` and `events` that narrow bands of `risk` stand for, riskiest first, for the page.
 
     The threshold is a band edge, so at the client's own amounts the bands lose nothing.
     """
@@ -106,9 +107,13 @@ def risk_bands(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
     )
     edges = np.union1d(edges[1:-1], [policy.threshold or 0])
     band = np.unique(np.searchsorted(edges, out_of_fold.risk), return_inverse=True)[1]
-    rows = np.bincount(band)
-    events = np.bincount(band, out_of_fold.y).astype(int)
+    weights = out_of_fold.rows.all_weights
+    rows, events = np.bincount(band, weights), np.bincount(band, weights * out_of_fold.y)
     table = pd.DataFrame(
-        {"risk": np.bincount(band, out_of_fold.risk) / rows, "rows": rows, "events": events}
+        {
+            "risk": np.bincount(band, weights * out_of_fold.risk) / rows,
+            "rows": rows,
+            "events": events,
+        }
     )
     return table.iloc[::-1].reset_index(drop=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from bakeoff.core.rows import Rows
 from bakeoff.policy.amounts import Amounts
 from bakeoff.policy.policy import Policy
 from bakeoff.stats.intervals import Estimate, mean_estimate
@@ -18,17 +19,26 @@ class OutOfFold:
     """Out-of-fold rows, on which policies are priced."""
 
     risk: np.ndarray
-    y: np.ndarray
-    groups: np.ndarray | None
+    rows: Rows
     amounts: Amounts
     batch: int
 
+    @property
+    def y(self) -> np.ndarray:
+        return self.rows.y
+
+    def mean(self, values: np.ndarray) -> float:
+        """Over all that the rows stand for."""
+        return float(np.average(np.broadcast_to(values, self.y.shape), weights=self.rows.weights))
+
     def act(self, policy: Policy) -> np.ndarray:
-        return policy.act(self.risk, self.amounts, self.batch)
+        return policy.act(self.risk, self.amounts, self.batch, weights=self.rows.weights)
 
     def profit(self, act: np.ndarray) -> Estimate:
         """Per 1,000 rows. A difference of two decisions gives the paired difference in profit."""
-        return mean_estimate(1000 * (act * self.amounts.gain(self.y)), self.groups)
+        return mean_estimate(
+            1000 * (act * self.amounts.gain(self.y)), self.rows.groups, self.rows.weights
+        )
 
 
 def sweep(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
@@ -36,7 +46,7 @@ def sweep(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
 
     `lead` is the profit over `policy`'s own, in standard errors of that difference.
     """
-    centre = policy.threshold or float(out_of_fold.risk.mean())
+    centre = policy.threshold or out_of_fold.mean(out_of_fold.risk)
     thresholds = np.union1d(np.arange(101) / 100, centre * 2 ** (np.arange(-16, 17) / 8))
     own = out_of_fold.act(policy).astype(int)
     records = []
@@ -45,7 +55,9 @@ def sweep(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
         profit, lead = out_of_fold.profit(act), out_of_fold.profit(act - own)
         # On a handful of rows that all went one way, the standard error itself is noise.
         enough = lead.error > 0 and np.count_nonzero(act - own) >= 30
-        records.append((threshold, act.mean(), *profit, lead.value / lead.error if enough else 0))
+        records.append(
+            (threshold, out_of_fold.mean(act), *profit, lead.value / lead.error if enough else 0)
+        )
     columns = ["threshold", "acted_share", "profit_per_1000", "low", "high", "lead"]
     return pd.DataFrame(records, columns=columns)
 
@@ -60,11 +72,6 @@ def choose_policy(out_of_fold: OutOfFold, at_break_even: Policy) -> Policy:
     # The noise is also taken from the risks themselves: a run of rows with no event shows none.
     changed = out_of_fold.act(rival) != out_of_fold.act(at_break_even)
     swing = out_of_fold.amounts.gain(np.ones(1)) - out_of_fold.amounts.gain(np.zeros(1))
-    noise = (
-        swing[0]
-        * np.sqrt(np.sum(changed * out_of_fold.risk * (1 - out_of_fold.risk)))
-        * 1000
-        / len(out_of_fold.y)
-    )
+    noise = 1000 * swing[0] * np.linalg.norm(changed * out_of_fold.rows.luck(out_of_fold.risk))
     lead = best["profit_per_1000"] - out_of_fold.profit(out_of_fold.act(at_break_even)).value
     return rival if best["lead"] > EVIDENCE and lead > EVIDENCE * noise else at_break_even

@@ -9,7 +9,10 @@ import pandas as pd
 
 from bakeoff.core.errors import InputError
 from bakeoff.core.rows import Rows
+from bakeoff.features.derived import Derived
 from bakeoff.features.feature import Feature, plan_features
+from bakeoff.features.history.recipe import Recipe
+from bakeoff.pipelines.data_engineering import kinship
 from bakeoff.pipelines.data_engineering.identifiers import Ruling
 from bakeoff.pipelines.data_engineering.leaks import without
 from bakeoff.pipelines.data_engineering.probes import Probe, sample_rows
@@ -23,7 +26,13 @@ SMALL_EVENTS = 100
 
 
 def audit_columns(
-    schema: Schema, values: dict[str, np.ndarray], rows: Rows, roles: Roles, day: float
+    schema: Schema,
+    values: dict[str, np.ndarray],
+    rows: Rows,
+    roles: Roles,
+    day: float,
+    derived: Derived,
+    recipe: Recipe,
 ) -> pd.DataFrame:
     """A row per column, from development rows.
 
@@ -32,23 +41,32 @@ def audit_columns(
     """
     # An excluded column can still expose its relatives, and an amount reaches every decision.
     excluded = {name for name, ruling in roles.out.items() if ruling.decision == "excluded"}
+    amounts, formulas = (
+        derived.behind(roles.amounts.values()),
+        {f.name for f in derived.formulas if f.name == f.text},
+    )
+    amounts -= {name for name in amounts if schema[name].kind in ("category", "date")}
     audited = [
         column
         for column in schema.columns
         if column.name not in roles.out
-        or column.name in roles.amounts.values()
+        or (column.name in amounts and column.name not in formulas)
         or (column.name in excluded and len(column.labels) < len(rows) / 10)
     ]
     sampled = sample_rows(rows.y, AUDIT_ROWS)
     sample = {column.name: values[column.name][sampled] for column in audited}
-    on_rows = replace(rows.take(sampled), times=None)
+    on_rows = replace(rows.take(sampled), times=None, weights=None, fit_weights=None)
     probes = [
         Probe(f, f.values(sample), on_rows)
         for f in plan_features(audited, values, day, rows.groups)
     ]
-    verdicts = judge(probes, roles.kept, {*roles.kept, *filter(None, [roles.time])}, excluded)
-    _check_amounts(roles, verdicts.rulings)
-    rulings = verdicts.rulings | roles.out
+    doubtful = kinship.open_to_doubt(probes, recipe)
+    verdicts = judge(doubtful, roles.kept, {*roles.kept, *filter(None, [roles.time])}, excluded)
+    leaks = kinship.settling_values(doubtful, recipe, roles.kept) | verdicts.rulings
+    leaks |= kinship.of_log_features(recipe, leaks, roles.kept)
+    leaks = kinship.of_derived(derived, leaks, roles.kept) | leaks
+    _check_amounts(roles, leaks, derived)
+    rulings = kinship.of_derived(derived, roles.out, roles.kept) | leaks | roles.out
 
     by_column = defaultdict(list)
     for probe in probes:
@@ -81,11 +99,16 @@ def audit_columns(
     return pd.DataFrame(records)
 
 
-def _check_amounts(roles: Roles, rulings: dict[str, Ruling]) -> None:
+def _check_amounts(roles: Roles, rulings: dict[str, Ruling], derived: Derived) -> None:
     for amount, name in roles.amounts.items():
+        if roles.weight in derived.behind([name]):
+            raise InputError(
+                f"economics.{amount} reads '{roles.weight}', the weight, which no later row will "
+                "have. Give the amount for one row; the weights are applied to it."
+            )
         if name in rulings:
             raise InputError(
-                f"economics.{amount} is the column '{name}', which seems to be known only after "
+                f"economics.{amount} is '{name}', which seems to be known only after "
                 f"the outcome. {rulings[name].reason} A policy priced by it would see the future. "
                 "Use an amount that is known at decision time or, if this one is, list it in "
                 "data.keep."
@@ -113,18 +136,17 @@ def _part(feature: Feature) -> str | None:
     return feature.part if feature.is_calendar else "gaps to other dates"
 
 
-def sample_warnings(y: np.ndarray, test_rows: int) -> list[str]:
+def sample_warnings(rows: Rows, test_rows: int) -> list[str]:
     """Imbalance and small samples, from the development rows' outcomes."""
-    rarer = int(min(y.sum(), (1 - y).sum()))
+    y, rarer, rate = rows.y, rows.rarer_outcome_count, rows.event_rate
     warnings = []
     if rarer < SMALL_EVENTS:
         warnings.append(
             f"Small sample: {len(y):,} development rows, {rarer:,} of them with the rarer outcome, "
             f"and {test_rows:,} test rows. Little can be concluded, and every interval is wide."
         )
-    if rarer < 0.05 * len(y):
+    if min(rate, 1 - rate) < 0.05:
         warnings.append(
-            f"The outcome is imbalanced: {y.mean():.1%} of development rows are events, so "
-            "accuracy says little."
+            f"The outcome is imbalanced: the event rate is {rate:.1%}, so accuracy says little."
         )
     return warnings

@@ -82,6 +82,10 @@ def group_rows(
     return found
 
 
+def groups_by(key: ColumnProfile) -> np.ndarray:
+    return _join([_links(key.codes)], len(key.codes))
+
+
 def _holdout_asks_about_known_rows(y: np.ndarray, sets: np.ndarray) -> bool:
     """Whether most test rows with a near-copy have one in development.
 

@@ -10,47 +10,32 @@ from scipy import sparse
 from bakeoff.core.digests import digest, hash_rows
 from bakeoff.core.errors import InputError, listed
 from bakeoff.core.rows import Rows
-from bakeoff.features.feature import decision_day, plan_features
+from bakeoff.features.derived import Derived
+from bakeoff.features.feature import plan_features
+from bakeoff.features.history.recipe import Recipe
 from bakeoff.features.layout import Layout, hash_keys
-from bakeoff.parameters import Data, Economics, History, Report, Split
+from bakeoff.parameters import Data, Economics, Report, Split
 from bakeoff.pipelines.data_engineering.audit import audit_columns, sample_warnings
-from bakeoff.pipelines.data_engineering.grouping import Grouping, group_rows
+from bakeoff.pipelines.data_engineering.dating import dating_column, snapshot_facts
+from bakeoff.pipelines.data_engineering.grouping import Grouping, group_rows, groups_by
 from bakeoff.pipelines.data_engineering.identifiers import ROW_COUNTER
+from bakeoff.pipelines.data_engineering.logs import join_logs
 from bakeoff.pipelines.data_engineering.profiles import ColumnProfile
 from bakeoff.pipelines.data_engineering.roles import Roles, told_roles, with_found_roles
 from bakeoff.pipelines.data_engineering.sealing import outcomes_to_look_at, seal
+from bakeoff.pipelines.data_engineering.snapshots import for_folds
 from bakeoff.pipelines.data_engineering.texts import rule_out, score_text
 from bakeoff.pipelines.data_engineering.trend import find_trend
-from bakeoff.pipelines.handoffs import Counts, Development, Findings, SealedRows
+from bakeoff.pipelines.data_engineering.typed import TypedTable, type_columns, with_snapshots
+from bakeoff.pipelines.handoffs import Counts, Development, Findings, Sampling, SealedRows
 from bakeoff.policy.policy import Policy
 from bakeoff.shipped.ledger import RowSet
-from bakeoff.tables.header import tidy
-from bakeoff.tables.inference import infer_schema
 from bakeoff.tables.schema import Schema
-from bakeoff.tables.source import Source
-from bakeoff.tables.target import Target, find_target
+from bakeoff.tables.target import Target
 from bakeoff.tables.words import find_column
 
 logger = logging.getLogger(__name__)
-NO_HISTORY = History()
-
-
-@dataclass(frozen=True)
-class TypedTable:
-    """The rows that have an outcome, as typed and as read."""
-
-    cells: pd.DataFrame
-    positions: np.ndarray
-    schema: Schema
-    values: dict[str, np.ndarray]
-    target: Target
-    y: np.ndarray
-    without_outcome: int
-    notes: list[str]
-    unreadable: dict[str, str]  # a note on each column that has such cells
-    remarks: list[str]  # notes that quote cells: for the terminal, never for a report
-    day: float  # when the rows were decided
-    encoding: str | None
+__all__ = ["audit_table", "build_features", "join_logs", "seal_test_rows", "type_columns"]
 
 
 @dataclass(frozen=True)
@@ -64,87 +49,59 @@ class Unaudited:
     roles: Roles
     keys: pd.DataFrame  # the id and group columns
     coarse: bool
-    sealed_rows: int
+    sealed_rows: int  # that the test rows stand for
     data_checksum: str
     day: float
     encoding: str | None
+    derived: Derived
+    recipe: Recipe
     texts: dict[str, sparse.csr_array] = field(default_factory=dict)  # the n-grams of free text
-
-
-def type_columns(raw: pd.DataFrame, data: Data, history: History = NO_HISTORY) -> TypedTable:
-    """Find the outcome, leave out rows that lack it, and give every other column a type."""
-    table = tidy(raw)
-    target = find_target(table, data)
-    outcome = target.read(table[target.name])
-    positions = np.flatnonzero(~np.isnan(outcome))
-    cells = table.drop(columns=target.name)
-    source = Source.of(table)
-    notes = list(source.notes)
-    if left_out := len(table) - len(positions):
-        cells = cells.iloc[positions]
-        notes.append(f"{left_out:,} rows have no outcome, or one in data.ignore, and are left out.")
-    if len(target.others) > 1:
-        notes.append(
-            f"These values of '{target.name}' all count as no event: {listed(target.others)}."
-        )
-    schema, typed = infer_schema(cells, data)
-    unreadable = {
-        name: f"{typed.unreadable_note(name)} Correct them, or set the column's type in data.types."
-        for name in typed.unreadable
-    }
-    y = outcome[positions].astype(np.int64)
-    return TypedTable(
-        cells,
-        positions,
-        schema,
-        typed.values,
-        target,
-        y,
-        left_out,
-        notes,
-        unreadable,
-        list(source.remarks),
-        decision_day(history.as_of),
-        source.encoding,
-    )
 
 
 def seal_test_rows(
     table: TypedTable, data: Data, split: Split, economics: Economics, report: Report
 ) -> tuple[Unaudited, SealedRows, Findings]:
     """Set the test rows aside. From here on, only `open_test_rows` sees them."""
-    schema, values = table.schema, table.values
-    roles = told_roles(schema, table.target.name, data, split, economics)
+    schema, values, data = table.schema, table.values, with_snapshots(data, table.recipe)
+    roles = told_roles(table, data, split, economics)
     _check_amounts(table, economics)
     segments = [find_column(name, schema.names, "report.segments") for name in report.segments]
     seen = outcomes_to_look_at(table.cells, values, table.y, roles, split)
     roles, grouping = _find_structure(table, roles, seen, data)
     holdout = seal(table.cells, values, Rows(table.y, grouping.groups), roles, split)
-    train, test = holdout.fold
+    (train, test), rows = holdout.fold, holdout.rows.weighted(table.weights)
+    if roles.are_snapshots:
+        rows = for_folds(rows, train, pd.factorize(values[str(roles.id)])[0])
 
     development = Unaudited(
         *_as_seen_in(train, schema, values),
         target=table.target,
-        rows=holdout.rows.take(train),
+        rows=rows.take(train),
         roles=roles,
         keys=table.cells[list({roles.id, roles.group} - {None})].iloc[train],
         coarse=grouping.coarse,
         day=table.day,
         encoding=table.encoding,
-        sealed_rows=len(test),
+        derived=table.derived,
+        recipe=table.recipe,
+        sealed_rows=round(rows.all_weights[test].sum()),
         data_checksum=digest(hash_rows([values[name] for name in sorted(values)]), table.y),
     )
     identity = RowSet.of(table.positions[test], table.y[test], _content_hashes(table, roles, test))
     test_rows = SealedRows(
         table.cells.iloc[test].reset_index(drop=True),
-        holdout.rows.take(test),
+        rows.take(test),
         table.positions[test],
         identity,
         schema.only([*roles.protected, *segments, *filter(None, [roles.incumbent])]),
         roles.protected,
         tuple(segments),
     )
-    warnings = (*sample_warnings(table.y[train], len(test)), *grouping.warnings, *holdout.warnings)
+    warnings = (
+        *sample_warnings(rows.take(train), len(test)),
+        *grouping.warnings,
+        *holdout.warnings,
+    )
     # An example of a cell is given only from a column that may be a feature.
     unreadable = [note for name, note in table.unreadable.items() if name not in roles.out]
     findings = Findings(
@@ -160,6 +117,11 @@ def seal_test_rows(
         time=roles.time,
         notes=(*table.notes, *unreadable, *grouping.notes, *holdout.notes, *warnings),
         warnings=warnings,
+        event_rate=rows.take(train).event_rate,
+        sampling=None
+        if table.weights is None
+        else Sampling(roles.weight, float(table.y.mean()), development.sealed_rows),
+        snapshots=snapshot_facts(table, rows),
     )
     logger.info(
         "Rows: %s for development, %s sealed for the test", f"{len(train):,}", f"{len(test):,}"
@@ -174,7 +136,13 @@ def seal_test_rows(
 def audit_table(unaudited: Unaudited) -> pd.DataFrame:
     """Decide on every column, with the outcomes of development rows only."""
     audit = audit_columns(
-        unaudited.schema, unaudited.values, unaudited.rows, unaudited.roles, unaudited.day
+        unaudited.schema,
+        unaudited.values,
+        unaudited.rows,
+        unaudited.roles,
+        unaudited.day,
+        unaudited.derived,
+        unaudited.recipe,
     )
     dropped = audit[audit["decision"] != "used"]
     if len(dropped) == len(audit):
@@ -195,14 +163,21 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
     """The development rows as a matrix of the features that the audit let through."""
     used = unaudited.schema.only(audit.loc[audit["decision"] == "used", "column"])
     amounts = [find_column(name, unaudited.values, key) for key, name in economics.columns.items()]
+    derived = unaudited.derived.only([*used.names, *amounts])
+    needed = derived.behind([*used.names, *amounts])
     layout = Layout(
         unaudited.schema.only([*used.names, *amounts]),
         tuple(plan_features(used.columns, unaudited.values, unaudited.day, unaudited.rows.groups)),
         unaudited.target,
         unaudited.roles.id,
         unaudited.roles.group,
+        derived,
+        unaudited.recipe.only(needed),
     )
     incumbent = unaudited.roles.incumbent
+    is_innocent = (audit["type"] == "date") & audit["decision"].isin(["used", "constant"])
+    dates = {name: unaudited.values[name] for name in audit.loc[is_innocent, "column"]}
+    dated = unaudited.roles.time or dating_column(dates)
     # In a coarse table, equal features do not make two rows the same row.
     kinds = [
         "ids" if unaudited.coarse and layout.id else "rows",
@@ -219,9 +194,10 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
         X=layout.matrix(unaudited.values),
         rows=unaudited.rows,
         extra_columns={
-            name: unaudited.values[name] for name in filter(None, [*amounts, incumbent])
+            name: unaudited.values[name] for name in filter(None, [*amounts, incumbent, dated])
         },
         incumbent=incumbent,
+        dated_by=unaudited.schema.only([dated]) if dated else None,
         fingerprints=layout.fingerprints(kinds, unaudited.keys, as_read),
         sealed_rows=unaudited.sealed_rows,
         data_checksum=unaudited.data_checksum,
@@ -230,26 +206,27 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
     )
     if unaudited.roles.time:
         return development
-    innocent = audit.loc[
-        (audit["type"] == "date") & audit["decision"].isin(["used", "constant"]), "column"
-    ]
-    return replace(
-        development, trend=find_trend(development, {n: unaudited.values[n] for n in innocent})
-    )
+    return replace(development, trend=find_trend(development, dates))
 
 
 def _find_structure(
     table: TypedTable, told: Roles, seen: np.ndarray, data: Data
 ) -> tuple[Roles, Grouping]:
     profiles = {c.name: ColumnProfile(c, table.values[c.name], seen) for c in table.schema.columns}
-    roles = with_found_roles(told, profiles, table.cells, data)
+    # Counts and sums are no keys, and are often alike by chance: only the table's own columns tell.
+    made = {name: profiles.pop(name) for name in (*table.recipe.names, *table.derived.names)}
+    roles = with_found_roles(told, profiles, made, table.cells, data)
     features = [profile for name, profile in profiles.items() if name not in roles.out]
-    if not features:
+    if not features and made.keys() <= roles.out.keys():
         raise InputError(
             f"No column is left to learn from: {listed(roles.out)} cannot be features. Add "
             "columns, or name some in data.keep."
         )
-    key = profiles[roles.group] if roles.group else None
+    if roles.are_snapshots:
+        return roles, Grouping()
+    key = (profiles | made)[roles.group] if roles.group else None
+    if not features:
+        return roles, Grouping(groups_by(key) if key else None)
     return roles, group_rows(
         features, key, seek_copies=data.group is not False, own_holdout=bool(roles.test_column)
     )
@@ -273,8 +250,10 @@ def _with_text_scores(unaudited: Unaudited) -> Unaudited:
 def _content_hashes(table: TypedTable, roles: Roles, positions: np.ndarray) -> np.ndarray:
     """A number for each of those rows that stays the same when other rows come and go."""
     columns = [table.y[positions]]
+    # Another expression or window is another look at the same rows.
+    made = {*table.derived.names, *table.recipe.names}
     for column in sorted(table.schema.columns, key=lambda column: column.name):
-        if roles.out.get(column.name) == ROW_COUNTER:
+        if roles.out.get(column.name) == ROW_COUNTER or column.name in made:
             continue
         if column.kind == "category":
             columns.append(hash_keys(table.cells[column.name].iloc[positions]))
@@ -288,7 +267,8 @@ def _check_amounts(table: TypedTable, economics: Economics) -> None:
     for amount, name in economics.columns.items():
         column = table.schema[find_column(name, table.schema.names, f"economics.{amount}")]
         if column.kind in ("category", "date"):
-            raise InputError(f"economics.{amount} names '{name}', which does not hold numbers.")
+            raise InputError(f"economics.{amount} is '{name}', which does not give numbers.")
+    economics.batch(1)
     if economics.given:
         Policy.at_break_even(economics).amounts(table.values)
 

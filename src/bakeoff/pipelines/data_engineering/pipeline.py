@@ -3,11 +3,26 @@ from kedro.pipeline import Node, Pipeline
 from bakeoff.pipelines.data_engineering import nodes
 
 
-def create_pipeline() -> Pipeline:
+def create_pipeline(*, with_logs: bool = False) -> Pipeline:
+    """Another project that has only a table needs no entry for logs in its catalog."""
+    join = Node(
+        nodes.join_logs,
+        inputs={
+            "raw": "raw_table",
+            "logs": "logs",
+            "data": "params:data",
+            "history": "params:history",
+        },
+        outputs=["joined_table", "log_recipe"],
+        name="join_logs",
+    )
+    joined = {"raw": "joined_table", "recipe": "log_recipe", "history": "params:history"}
     steps = [
+        *([join] if with_logs else []),
         Node(
             nodes.type_columns,
-            inputs={"raw": "raw_table", "data": "params:data", "history": "params:history"},
+            inputs={"raw": "raw_table", "data": "params:data", "economics": "params:economics"}
+            | (joined if with_logs else {}),
             outputs="typed_table",
             name="type_columns",
         ),

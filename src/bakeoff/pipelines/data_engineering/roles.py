@@ -7,13 +7,15 @@ import pandas as pd
 
 from bakeoff.core.errors import InputError
 from bakeoff.features.feature import is_constant
+from bakeoff.features.history.recipe import AS_OF
 from bakeoff.parameters import Data, Economics, Split
+from bakeoff.pipelines.data_engineering.deriving import dates_of_snapshots, days_since
 from bakeoff.pipelines.data_engineering.entities import find_keys
 from bakeoff.pipelines.data_engineering.identifiers import Ruling, identifies
 from bakeoff.pipelines.data_engineering.profiles import ColumnProfile
 from bakeoff.pipelines.data_engineering.texts import is_free_text
+from bakeoff.pipelines.data_engineering.typed import TypedTable
 from bakeoff.tables.ids import are_rounded, check_ids
-from bakeoff.tables.schema import Schema
 from bakeoff.tables.words import find_column
 
 
@@ -28,13 +30,15 @@ class Roles:
     protected: tuple[str, ...]
     test_column: str | None
     amounts: dict[str, str]  # the column of each amount that has one
+    weight: str | None = None
+    are_snapshots: bool = False
     known_key: str | None = None  # a key that repeats, though the rows are not grouped by it
     texts: tuple[str, ...] = ()  # free text, which enters as a score
 
 
-def told_roles(
-    schema: Schema, target: str, data: Data, split: Split, economics: Economics
-) -> Roles:
+def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics) -> Roles:
+    schema, target, recipe = table.schema, table.target.name, table.recipe
+
     def find(name: str, setting: str) -> str:
         column = find_column(name, [*schema.names, target], setting)
         if column == target:
@@ -44,7 +48,17 @@ def told_roles(
     def optional(name: str | None, setting: str) -> str | None:
         return find(name, setting) if name else None
 
-    kept = frozenset(find(name, "data.keep") for name in data.keep)
+    def find_all(names: tuple[str, ...], setting: str) -> list[str]:
+        """A log's name stands for its features, and `log.column` for those of that column."""
+        return [
+            column
+            for name in names
+            for column in (name not in schema.names and recipe.made_of(name))
+            or [find(name, setting)]
+        ]
+
+    kept = frozenset(find_all(data.keep, "data.keep"))
+    weight = optional(data.weight, "data.weight")
     id_, time = optional(data.id, "data.id"), optional(data.time, "data.time")
     group = optional(data.group or None, "data.group")
     incumbent = optional(data.incumbent, "data.incumbent")
@@ -57,10 +71,10 @@ def told_roles(
                 "have no order. Name a column of numbers or dates, or set its type in data.types."
             )
 
-    told = {
-        find(name, "data.exclude"): Ruling("excluded", "Listed in data.exclude.")
-        for name in data.exclude
-    }
+    told = _made_for_use(table)
+    told |= dict.fromkeys(
+        find_all(data.exclude, "data.exclude"), Ruling("excluded", "Listed in data.exclude.")
+    )
     told |= dict.fromkeys(protected, Ruling("protected", "Results are broken down by it."))
     for name, ruling in (
         (
@@ -69,6 +83,7 @@ def told_roles(
         ),
         (incumbent, Ruling("incumbent", "The present score, tested beside the finalists.")),
         (test_column, Ruling("holdout", "Marks the client's own test rows.")),
+        (weight, Ruling("weight", "How many rows each stands for.")),
         (group, Ruling("group", "Rows that share it stay on one side of every split.")),
         (id_, Ruling("identifier", "Carried to the outputs as the id.")),
     ):
@@ -80,13 +95,52 @@ def told_roles(
         )
 
     amounts = {key: find(name, f"economics.{key}") for key, name in economics.columns.items()}
-    return Roles(told, kept, id_, group, time, incumbent, protected, test_column, amounts)
+    if recipe.outcome and test_column:
+        raise InputError(
+            "With history.outcome the latest snapshot is the test. Remove split.test_column."
+        )
+    return Roles(
+        told,
+        kept,
+        id_,
+        group,
+        time,
+        incumbent,
+        protected,
+        test_column,
+        amounts,
+        weight,
+        bool(recipe.outcome),
+    )
+
+
+def _made_for_use(table: TypedTable) -> dict[str, Ruling]:
+    """Columns that serve as amounts or as dates of deciding, and those that others stand in for."""
+    recipe = table.recipe
+    found = {
+        each.name: Ruling("amount", "An amount of the economics.")
+        for each in table.derived.formulas
+        if each.name == each.text
+    }
+    if recipe.logs and not recipe.time:
+        found[AS_OF] = Ruling("time", "The decision date. Only earlier lines count.")
+    for name in dates_of_snapshots(table.schema) if recipe.outcome else ():
+        if name not in table.derived.names:
+            found[name] = Ruling("date", f"Gives '{days_since(name)}', once it lies in the past.")
+    return found
 
 
 def with_found_roles(
-    told: Roles, profiles: Mapping[str, ColumnProfile], cells: pd.DataFrame, data: Data
+    told: Roles,
+    profiles: Mapping[str, ColumnProfile],
+    made: Mapping[str, ColumnProfile],
+    cells: pd.DataFrame,
+    data: Data,
 ) -> Roles:
-    """Add the constants, the group, and the columns that identify."""
+    """Add the constants, the group, and the columns that identify.
+
+    `made` are the columns from expressions and logs, and `profiles` the table's own.
+    """
     out = {}
     for name, column in profiles.items():
         if is_constant(column.values):
@@ -95,7 +149,10 @@ def with_found_roles(
     varied = [column for name, column in profiles.items() if name not in out]
     _check_for_rounded_ids(told, varied, cells)
 
-    types = {find_column(name, profiles, "data.types"): kind for name, kind in data.types.items()}
+    types = {
+        find_column(name, [*profiles, *made], "data.types"): kind
+        for name, kind in data.types.items()
+    }
     texts = [
         column.name
         for column in varied
@@ -103,11 +160,14 @@ def with_found_roles(
     ]
     # An excluded key still says which rows belong together.
     candidates = [
-        c for c in varied if c.name not in (told.time, told.incumbent, *told.protected, *texts)
+        c
+        for c in varied
+        if c.name not in (told.time, told.incumbent, told.weight, *told.protected, *texts)
     ]
     keys = find_keys(candidates, varied)
-    if told.id and profiles[told.id].distinct < profiles[told.id].counts.sum():
-        keys.append(profiles[told.id])
+    every = {**profiles, **made}
+    if told.id and every[told.id].distinct < every[told.id].counts.sum():
+        keys.insert(0 if told.are_snapshots else len(keys), every[told.id])
     unkept = [key for key in keys if key.name not in told.kept]
     for key in unkept:
         out[key.name] = Ruling("identifier", f"A key, with {key.distinct:,} values.")
@@ -119,8 +179,8 @@ def with_found_roles(
             f"A key that repeats ({unkept[0].distinct:,} values): rows that share it stay on one "
             "side of every split.",
         )
-    person = profiles[group] if group else next(iter(keys), None)
-    for column in varied:
+    person = every[group] if group else next(iter(keys), None)
+    for column in (*varied, *(each for each in made.values() if each.is_category)):
         is_open = column.name not in {*out, *told.out, *told.kept, *texts}
         if is_open and (ruling := identifies(column, person)):
             out[column.name] = ruling

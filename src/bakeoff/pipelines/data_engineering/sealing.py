@@ -50,6 +50,9 @@ def seal(
     if roles.test_column:
         kind, fold = "client", _client_holdout(cells[roles.test_column], split)
         warnings = list(_holdout_warnings(rows, fold))
+    elif roles.are_snapshots:
+        is_latest = values[str(roles.time)] == values[str(roles.time)].max()
+        kind, fold = "time", Fold(np.flatnonzero(~is_latest), np.flatnonzero(is_latest))
     else:
         kind = "time" if roles.time else "group" if roles.group else "random"
         fold = hold_out(rows, split.test_size, seed=split.seed, stratify=split.stratify)
@@ -99,6 +102,8 @@ def _client_holdout(cells: pd.Series, split: Split) -> Fold:
 def _refuse(y: np.ndarray, fold: Fold, roles: Roles) -> None:
     counts = [f"{int(y[side].sum()):,} events in {len(side):,} rows" for side in fold]
     remedy = "Bring more rows, or change the split settings."
+    if roles.are_snapshots:
+        remedy = "Bring a longer log, or change history.outcome."
     if roles.group:
         remedy += (
             f" Rows that share '{roles.group}' stay on one side; data.group: false lifts that."

@@ -20,22 +20,27 @@ TREND_ROWS = 6000
 MAX_DATES = 3
 
 
-def find_trend(development: Development, dates: dict[str, np.ndarray]) -> Trend | None:
-    """For the date, among the fullest, by which the latest rows differ most clearly."""
-    usable = {
+def usable_dates(dates: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Those that could say when a row arose."""
+    return {
         name: moments
         for name, moments in dates.items()
         if np.isnan(moments).mean() < 0.1 and not is_long_ago(name, moments)
     }
+
+
+def find_trend(development: Development, dates: dict[str, np.ndarray]) -> Trend | None:
+    """For the date, among the fullest, by which the latest rows differ most clearly."""
+    usable = usable_dates(dates)
     shifts = {name: _shift(development, moments) for name, moments in usable.items()}
     for name in sorted(shifts, key=lambda name: -shifts[name])[:MAX_DATES]:
-        moments, y = usable[name], development.y
+        moments, rows = usable[name], development.rows
         latest = _latest(moments, LATEST)
         forward = _forward(development, moments)
         decays = forward is not None and forward[2] >= SURE and forward[1] - forward[0] >= AUC_DROP
         if shifts[name] >= SURE or decays:
             aucs = forward[:2] if forward else (np.nan, np.nan)
-            return Trend(name, float(y.mean()), float(y[latest].mean()), *aucs)
+            return Trend(name, rows.event_rate, rows.take(latest).event_rate, *aucs)
     return None
 
 

@@ -37,7 +37,7 @@ def run_checks(shortlist: Shortlist, results: Results, development: Rows) -> dic
     of_the_model = {
         "test_agrees": _agrees(shortlist, results),
         "calibrated": _calibrated(results),
-        "unsaturated": _unsaturated(shortlist, development.y[shortlist.held_out]),
+        "unsaturated": _unsaturated(shortlist, development.take(shortlist.held_out)),
         "inside_grid": _inside_grid(shortlist),
     }
     if not shortlist.has_model:
@@ -112,13 +112,16 @@ def _calibrated(results: Results) -> Check:
     return _check("Probabilities are calibrated", not off, detail)
 
 
-def _unsaturated(shortlist: Shortlist, y: np.ndarray) -> Check:
+def _unsaturated(shortlist: Shortlist, rows: Rows) -> Check:
     """Near-certain scores are fine if earned, until they are so many that they rank nothing."""
     risk = shortlist.winner.risk
     doubt = np.minimum(risk, 1 - risk)
     extreme = doubt < SATURATED
-    wrong = int(np.sum(extreme & ((risk > 0.5) != y)))
-    unearned = wrong > 3 + 3 * doubt[extreme].sum()
+    is_wrong, weights = extreme & ((risk > 0.5) != rows.y), rows.all_weights
+    wrong = int(is_wrong.sum())
+    unearned = wrong > 3 and (1 - 3 / wrong) * (weights @ is_wrong) > 3 * weights @ (
+        doubt * extreme
+    )
     detail = f"No out-of-fold risk is below {SATURATED:.1%} or above {1 - SATURATED:.1%}."
     if extreme.any():
         detail = (

@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bakeoff.core.rows import Rows
+from bakeoff.core.weights import Weights
 from bakeoff.pipelines.handoffs import Decision
 from bakeoff.policy.amounts import Amounts
-from bakeoff.stats.intervals import Draws, Estimate, wilson
+from bakeoff.stats.intervals import Draws, Estimate, rate_estimate
 from bakeoff.stats.performance import Contestant, confusion
 
 HALF = "_at_half"
@@ -20,6 +22,7 @@ def line_up(
     decision: Decision,
     amounts: Amounts | None,
     lots: np.ndarray | None = None,
+    weights: Weights = None,
 ) -> dict[str, Contestant]:
     """Each model with its decisions at 0.5 and under its policy."""
     if amounts is None:
@@ -28,7 +31,8 @@ def line_up(
     for name, risk in risks.items():
         rules = {"": decision.policies[name], HALF: replace(decision.policies[name], threshold=0.5)}
         decisions = {
-            key: rule.act(risk, amounts, decision.batch_size, lots) for key, rule in rules.items()
+            key: rule.act(risk, amounts, decision.batch_size, lots, weights)
+            for key, rule in rules.items()
         }
         contestants[name] = Contestant(risk, decisions)
     for name, act in (("everybody", True), ("nobody", False)):
@@ -40,7 +44,7 @@ def paired_leads(
     draws: Mapping[tuple[str, str], Draws],
     champion: str,
     contestants: Mapping[str, Contestant],
-    y: np.ndarray,
+    rows: Rows,
     amounts: Amounts | None,
 ) -> Estimates:
     """The champion's measure less each other contestant's.
@@ -55,14 +59,15 @@ def paired_leads(
     }
     if amounts is None:
         return leads
+    y, weights = rows.y, rows.all_weights
     swing = amounts.gain(np.ones(len(y))) - amounts.gain(np.zeros(len(y)))
 
-    def reach(rows: np.ndarray) -> np.ndarray:
+    def reach(differing: np.ndarray) -> np.ndarray:
         """How much less, and how much more, acting on these rows might have gained."""
-        bounds = np.array(wilson(y[rows].sum(), rows.sum()))
-        return np.abs(bounds * rows.sum() - y[rows].sum()) * (
-            swing[rows].mean() if rows.any() else 0
-        )
+        if not differing.any():
+            return np.zeros(2)
+        rate, *bounds = rate_estimate(y[differing], weights[differing])
+        return np.abs(np.subtract(bounds, rate)) * (weights @ (differing * swing))
 
     ours = contestants[champion].decisions[""]
     for name in contestants.keys() - {champion}:
@@ -70,7 +75,7 @@ def paired_leads(
         below, above = np.hypot(reach(ours & ~theirs), reach(theirs & ~ours)[::-1])
         for measure, scale in (
             ("profit", 1),
-            ("profit_per_1000", 1000 / len(y)),
+            ("profit_per_1000", 1000 / weights.sum()),
             ("total_cost", -1),
         ):
             value, *ends = leads[name, measure]
@@ -79,9 +84,9 @@ def paired_leads(
     return leads
 
 
-def confusion_table(contestants: Mapping[str, Contestant], y: np.ndarray) -> pd.DataFrame:
+def confusion_table(contestants: Mapping[str, Contestant], rows: Rows) -> pd.DataFrame:
     return pd.DataFrame(
-        {"model": name, "at": "0.5" if suffix else "policy", **confusion(y, act)}
+        {"model": name, "at": "0.5" if suffix else "policy", **confusion(rows.y, act, rows.weights)}
         for name, contestant in contestants.items()
         for suffix, act in contestant.decisions.items()
         if contestant.risk is not None

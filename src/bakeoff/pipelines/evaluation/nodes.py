@@ -7,7 +7,7 @@ import pandas as pd
 from bakeoff.core.digests import digest
 from bakeoff.models import fitted
 from bakeoff.parameters import Split
-from bakeoff.pipelines.evaluation import checks, contest, curves
+from bakeoff.pipelines.evaluation import checks, contest, curves, periods
 from bakeoff.pipelines.handoffs import (
     Decision,
     Development,
@@ -40,10 +40,12 @@ def open_test_rows(
 ) -> tuple[Results, OpenedRows, pd.DataFrame]:
     """The one node that reads the sealed rows. Finalists and policies are frozen before it runs.
 
-    The last result is the champion's predictions: id, `outcome`, `probability` and `act`.
+    The last result is the champion's predictions: id, `outcome`, `probability`, `act`, and for a
+    sample each row's `weight`.
     """
     logger.info("Opening the test rows")
-    layout, champion, y = development.layout, shortlist.champion, test.rows.y
+    layout, champion, rows = development.layout, shortlist.champion, test.rows
+    y, weights = rows.y, rows.weights
     typed = layout.schema.read(test.cells).values
     X = layout.matrix(typed)
     risks = fitted.risks({name: each.fitted for name, each in shortlist.finalists.items()}, X)
@@ -52,13 +54,21 @@ def open_test_rows(
         risks["incumbent"] = decision.incumbent.risk(present)
     policy = decision.policies.get(champion)
     amounts = policy.amounts(typed) if policy else None
-    contestants = contest.line_up(risks, decision, amounts, layout.lots(test.cells, X))
+    contestants = contest.line_up(risks, decision, amounts, layout.lots(test.cells, X), weights)
     stakes = amounts.stakes(y) if amounts else None
-    draws = measure(contestants, y, stakes, test.rows.groups, split.seed)
+    draws = measure(contestants, y, stakes, rows.groups, split.seed, weights)
     estimates = {key: draw.estimate() for key, draw in draws.items()}
-    leads = contest.paired_leads(draws, champion, contestants, y, amounts)
+    leads = contest.paired_leads(draws, champion, contestants, rows, amounts)
     risk, act = risks[champion], contestants[champion].decisions.get("")
 
+    spans, by_period = periods.by_period(
+        development,
+        shortlist,
+        decision,
+        test,
+        risk,
+        None if act is None or amounts is None else act * amounts.gain(y),
+    )
     look = _look(test.identity, shortlist, decision)
     results = Results(
         estimates=estimates,
@@ -68,13 +78,15 @@ def open_test_rows(
         tables={
             "test_figures": contest.estimate_table(estimates),
             "test_leads": contest.estimate_table(leads),
-            "confusion": contest.confusion_table(contestants, y),
-            "test_curves": curves.ranking_curves(risks, y),
+            "confusion": contest.confusion_table(contestants, rows),
+            "test_curves": curves.ranking_curves(risks, rows),
             "reliability": curves.reliability(
-                shortlist, development.y[shortlist.held_out], risks, y
+                shortlist, development.rows.take(shortlist.held_out), risks, rows
             ),
-        },
-        agreement=agreement(y, risk, test.rows.groups),
+        }
+        | by_period,
+        periods=spans,
+        agreement=agreement(y, risk, rows.groups, weights),
         look=look,
         met=ledger.with_look(look).met_by(test.identity),
         ledger_is_whole=ledger.is_whole,
@@ -85,7 +97,7 @@ def open_test_rows(
         "outcome": y,
         "probability": risk,
         "act": None if act is None else act.astype(int),
-    }
+    } | ({} if weights is None else {"weight": weights})
     return results, OpenedRows(test, X, amounts, risk, act, fingerprints), pd.DataFrame(predictions)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from bakeoff.core.rows import evenly_spaced
+from bakeoff.core.rows import Rows
 from bakeoff.features.feature import Feature
 from bakeoff.models.fitted import Fitted, risks
-from bakeoff.stats.intervals import wilson
+from bakeoff.stats.intervals import rate_estimate
 
 GRID_POINTS = 33
 BANDS = 12
@@ -21,21 +21,21 @@ def partial_dependence(
     models: Mapping[str, Fitted],
     features: Mapping[int, Feature],
     X: np.ndarray,
-    y: np.ndarray,
+    rows: Rows,
 ) -> tuple[pd.DataFrame, dict[int, pd.DataFrame]]:
     """Each model's mean risk along each feature, beside the observed event rate.
 
     Also returns the grid of values that each feature was tried at, by its position in `X`.
     """
     # Rows evenly spaced in risk stand for the whole table far better than random ones.
-    pool = X[evenly_spaced(len(X), at_most=POOL_ROWS)]
+    pool = X[rows.typical(POOL_ROWS)]
     by_risk = np.argsort(next(iter(models.values())).scores(pool))
     places = (np.arange(BACKGROUND_ROWS) + 0.5) / BACKGROUND_ROWS * len(pool)
     background = pool[by_risk[places.astype(int)]]
 
     parts, grids = [], {}
     for k, feature in features.items():
-        values, observed = _bands(feature, X[:, k], y)
+        values, observed = _bands(feature, X[:, k], rows)
         parts.append(observed)
         grids[k] = pd.DataFrame(
             {
@@ -53,9 +53,9 @@ def partial_dependence(
     return pd.concat(parts, ignore_index=True), grids
 
 
-def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
+def _bands(feature: Feature, values: np.ndarray, rows: Rows) -> tuple[np.ndarray, pd.DataFrame]:
     """The values to try for a feature, and the event rate observed by band or category."""
-    filled = ~np.isnan(values)
+    y, filled = rows.y, ~np.isnan(values)
     seen, level, counts = np.unique(values[filled], return_inverse=True, return_counts=True)
     is_category = bool(feature.labels) or len(seen) <= 2
     if is_category or len(seen) <= BANDS:
@@ -78,11 +78,10 @@ def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> tuple[np.ndar
     if not filled.all():
         members, places = [*members, ~filled], [*places, np.nan]
         grid = np.append(grid, np.float32("nan"))
-    rows = np.array([inside.sum() for inside in members])
-    events = np.array([y[inside].sum() for inside in members])
-    low, high = wilson(events, rows)
+    counts = np.array([inside.sum() for inside in members])
+    rate, low, high = np.transpose(
+        [rate_estimate(y[each], rows.all_weights[each]) for each in members]
+    )
     observed = {"series": "observed", "feature": feature.name, "is_category": is_category}
     observed |= {"value": places, "label": [feature.show(value) for value in places]}
-    return grid, pd.DataFrame(
-        observed | {"risk": events / rows, "low": low, "high": high, "rows": rows}
-    )
+    return grid, pd.DataFrame(observed | {"risk": rate, "low": low, "high": high, "rows": counts})

@@ -30,7 +30,8 @@ def permutation_importance(
     X, rows = X[kept], rows.take(kept)
     chosen = _leading(shortlist.winner, X)
     repeats = int(np.clip(SHUFFLED_ROWS // (len(X) * len(chosen)), 1, 10))
-    donors = np.concatenate([rng.permutation(len(X)) for _ in range(repeats)])
+    typical = np.arange(len(X))[rows.typical(len(X))]
+    donors = np.concatenate([rng.permutation(typical) for _ in range(repeats)])
     shuffled, y = np.tile(X, (repeats, 1)), np.tile(rows.y, repeats)
 
     losses = {name: log_losses(rows.y, risk) for name, risk in risks(shortlist.models, X).items()}
@@ -39,8 +40,10 @@ def permutation_importance(
         shuffled[:, k] = X[donors, k]
         for name, risk in risks(shortlist.models, shuffled).items():
             rise = log_losses(y, risk).reshape(repeats, -1).mean(axis=0) - losses[name]
-            found = mean_estimate(rise, rows.groups)
-            noise = found.low <= 0 or found.value < NEGLIGIBLE * losses[name].mean()
+            found = mean_estimate(rise, rows.groups, rows.weights)
+            noise = found.low <= 0 or found.value < NEGLIGIBLE * np.average(
+                losses[name], weights=rows.weights
+            )
             records.append((name, features[k].name, *found, noise))
         shuffled[:, k] = np.tile(X[:, k], repeats)
     table = pd.DataFrame(

@@ -83,9 +83,9 @@ def _workings(
 ) -> Tables:
     features = development.layout.features
     sample = evenly_spaced(len(development.X), at_most=SAMPLE_ROWS)
-    X, y = development.X[sample], development.y[sample]
+    X, rows = development.X[sample], development.rows.take(sample)
     dependence, grids = partial_dependence(
-        shortlist.models, {k: features[k] for k in leading}, X, y
+        shortlist.models, {k: features[k] for k in leading}, X, rows
     )
 
     # The finalists' members know only the features that the screen kept.
@@ -110,7 +110,15 @@ def _workings(
     for name, (predictor, setting, encoder) in members.items():
         is_finalist = name in shortlist.finalists
         subject = Subject(
-            name, setting, is_finalist, encoder, their_features, their_X, their_grids, first_fold
+            name,
+            setting,
+            is_finalist,
+            encoder,
+            their_features,
+            their_X,
+            their_grids,
+            first_fold,
+            development.rows.sampling_shift,
         )
         for title, table in predictor.explain(subject).items():
             if len(table):

@@ -81,7 +81,16 @@ def _measure(
         {} if act is None else {"action_rate": act}
     )
     large = [label for label in levels if not small[label]] or list(levels)
-    reference = None if act is None else max(large, key=lambda label: act[levels[label]].mean())
+    reference = (
+        None
+        if act is None
+        else max(
+            large,
+            key=lambda label: np.average(
+                act[levels[label]], weights=rows.all_weights[levels[label]]
+            ),
+        )
+    )
 
     positions = {label: np.flatnonzero(inside) for label, inside in levels.items()}
     resamplers = {label: Resampler(rows.y[own], risk[own]) for label, own in positions.items()}
@@ -102,7 +111,7 @@ def _measure(
                 found[label, "action_ratio"] = ratio(found[label, "action_rate"], highest)
         return found
 
-    draws = bootstrap(figures, len(risk), rows.groups, resamples=400)
+    draws = bootstrap(figures, len(risk), rows.groups, weights=rows.weights, resamples=400)
     return {key: draw.estimate() for key, draw in draws.items()}
 
 

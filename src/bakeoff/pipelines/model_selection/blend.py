@@ -20,15 +20,17 @@ def blend_members(candidates: Sequence[Candidate]) -> list[Candidate]:
     return members if len(members) > 1 else [c for c in candidates if c.name != "baseline"]
 
 
-def fit_blend(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
+def fit_blend(scores: np.ndarray, rows: Rows) -> tuple[float, np.ndarray]:
     """The intercept, and a weight for each column of `scores`."""
     weights = np.full(scores.shape[1], 1 / scores.shape[1])
-    if not len(y):
+    if not len(rows):
         return 0.0, weights
     kept = np.ones(len(weights), dtype=bool)
     while True:
         prior = np.full(kept.sum(), 1 / kept.sum())
-        intercept, weights[kept] = fit_non_negative(scores[:, kept], y, ridge=PULL, prior=prior)
+        intercept, weights[kept] = fit_non_negative(
+            scores[:, kept], rows.y, ridge=PULL, prior=prior, weights=rows.fit_weights
+        )
         light = kept & (weights < MIN_WEIGHT) & (weights < weights.max())
         if not light.any():
             return intercept, weights
@@ -41,7 +43,7 @@ def cross_fitted_blend(scores: np.ndarray, rows: Rows, fold: np.ndarray) -> np.n
     blended = np.empty(len(rows))
     for k in np.unique(fold):
         held, teaching = fold == k, rows.may_teach(fold, k)
-        intercept, weights = fit_blend(scores[teaching], rows.y[teaching])
+        intercept, weights = fit_blend(scores[teaching], rows.take(teaching))
         blended[held] = intercept + scores[held] @ weights
     return blended
 
@@ -67,7 +69,7 @@ def blend_folds(
             teaching = development.may_teach(fold, k)
             scores = np.vstack([outer[j] for j in repeat])[teaching]
             rows = np.concatenate([plan.outer[j].test for j in repeat])[teaching]
-        intercept, weights = fit_blend(scores, development.y[rows])
+        intercept, weights = fit_blend(scores, development.take(rows))
         used = [part for part, weight in zip(parts, weights, strict=True) if weight]
         results.append(
             FoldResult(

@@ -29,14 +29,16 @@ def finalise(
     rows = plan.held_out
     fold = np.concatenate([np.full(len(f.test), k) for k, f in enumerate(plan.first_repeat)])
     held_out = engine.problem.rows.take(rows)
-    first_rate = engine.problem.rows.y[plan.outer[0].train].mean()
+    first_rate = engine.problem.rows.take(plan.outer[0].train).event_rate
+    shift = engine.problem.rows.sampling_shift
     finalists = {}
     for name, members in parts.items():
         intercept, weights, raw = 0.0, np.ones(1), scores[members[0]]
         if len(members) > 1:
             columns = np.column_stack([scores[member] for member in members])
-            intercept, weights = fit_blend(columns, held_out.y)
+            intercept, weights = fit_blend(columns, held_out)
             raw = cross_fitted_blend(columns, held_out, fold)
+        intercept, raw = intercept + shift, raw + shift
         used = {
             member: float(w)
             for member, w in zip(members, weights, strict=True)

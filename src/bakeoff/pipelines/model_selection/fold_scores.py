@@ -28,28 +28,33 @@ class FoldRisks:
     def by_metric(self, name: str) -> PairedScores:
         metric, scores, influences = METRICS[name], [], []
         for fold, risks in zip(self.plan.outer, self.risks, strict=True):
-            y = self.development.y[fold.test]
-            scores.append([metric.sign * metric.compute(y, risk) for risk in risks])
-            influences.append(np.column_stack([INFLUENCE[name](y, risk) for risk in risks]))
+            rows = self.development.rows.take(fold.test)
+            y, weights = rows.y, rows.weights
+            scores.append([metric.sign * metric.compute(y, risk, weights) for risk in risks])
+            influences.append(
+                np.column_stack([INFLUENCE[name](y, risk, weights) for risk in risks])
+            )
         return self._paired(scores, influences)
 
     def by_profit(self, economics: Economics) -> PairedScores:
         """Per 1,000 rows, acting above break-even and within the capacity."""
         policy, development = Policy.at_break_even(economics), self.development
         every_amount = policy.amounts(development.extra_columns)
-        batch, folds = economics.batch_size or development.sealed_rows, len(self.plan.first_repeat)
+        batch, folds = economics.batch(development.sealed_rows), len(self.plan.first_repeat)
         scores, influences, least = [], [], np.zeros((len(self.names), len(self.names)))
         for fold, risks in zip(self.plan.outer, self.risks, strict=True):
-            amounts = every_amount.take(fold.test)
-            acts = np.array([policy.act(risk, amounts, batch) for risk in risks])
-            gains = 1000 * acts * amounts.gain(development.y[fold.test])
-            scores.append(gains.mean(axis=1).tolist())
-            influences.append(np.column_stack([on_mean(each) for each in gains]))
+            amounts, rows = every_amount.take(fold.test), development.rows.take(fold.test)
+            acts = np.array(
+                [policy.act(risk, amounts, batch, weights=rows.weights) for risk in risks]
+            )
+            gains = 1000 * acts * amounts.gain(rows.y)
+            scores.append(np.average(gains, axis=1, weights=rows.weights).tolist())
+            influences.append(np.column_stack([on_mean(each, rows.weights) for each in gains]))
             # Two policies may differ on a few rows that happen to hold no event. The risks of
             # those rows still say how much luck there was in that.
             risk = np.median(risks, axis=0)
             stake = amounts.gain(np.ones(len(risk))) - amounts.gain(np.zeros(len(risk)))
-            luck = 1000 * acts * stake * np.sqrt(risk * (1 - risk)) / len(risk) / folds
+            luck = 1000 * acts * stake * rows.luck(risk) / folds
             least += luck @ luck.T / self.plan.repeats
         return replace(self._paired(scores, influences), least=least)
 
@@ -73,10 +78,11 @@ def calibrated_risks(
         by_candidate = [
             cross_fitted_risk(
                 "none" if name == "baseline" else method,
-                np.concatenate([each.scores for each in entries[name].folds[start : start + size]]),
+                np.concatenate([each.scores for each in entries[name].folds[start : start + size]])
+                + development.rows.sampling_shift,
                 rows,
                 part,
-                first_rate=development.y[folds[0].train].mean(),
+                first_rate=development.rows.take(folds[0].train).event_rate,
             )
             for name in names
         ]
@@ -91,9 +97,10 @@ def score_table(
     records = []
     for position, name in enumerate(folds.names):
         for k, result in enumerate(entries[name].folds):
-            y, risk = folds.development.y[folds.plan.outer[k].test], folds.risks[k][position]
+            rows = folds.development.rows.take(folds.plan.outer[k].test)
+            y, risk = rows.y, folds.risks[k][position]
             record = {"candidate": name, "fold": k + 1, "setting": entries[name].choices[k]}
-            record |= {metric: METRICS[metric].compute(y, risk) for metric in METRICS}
+            record |= {metric: METRICS[metric].compute(y, risk, rows.weights) for metric in METRICS}
             if profit:
                 record["profit"] = profit.by_fold(name)[k]
             record["fit_seconds"] = result.fit_seconds

@@ -92,7 +92,7 @@ def choose_champion(
     The second result is the leaderboard.
     """
     engine = _engine(development, plan, selection, compute, cache)
-    everyone, rows = standings.best_first, plan.held_out
+    everyone, rows = standings.best_first, development.rows.take(plan.held_out)
     best, ranked = everyone[0], [name for name in everyone if name != "baseline"]
 
     # A limit on scoring time is for the model that would ship, so then all are refitted.
@@ -103,7 +103,7 @@ def choose_champion(
 
     def beats_baseline(name: str) -> bool:
         auc = fold_scores.loc[fold_scores["candidate"] == name, "roc_auc"].mean()
-        return standings.beats_baseline(name) and beyond_luck(auc, development.y[rows])
+        return standings.beats_baseline(name) and beyond_luck(auc, rows.y, rows.fit_weights)
 
     if not beats_baseline(allowed[0]):
         champion, reason = "baseline", "no model"
@@ -125,7 +125,7 @@ def choose_champion(
     rubric = None
     if selection.rubric is not None:
         marked = {name: fitted[name] for name in names if name != "baseline"}
-        rubric = mark_finalists(marked, development.y[rows], selection.rubric)
+        rubric = mark_finalists(marked, rows, selection.rubric)
         if selection.prefer == "rubric" and champion != "baseline":
             eligible = (n for n in rubric["candidate"] if n in allowed and beats_baseline(n))
             champion, reason = next(eligible), "rubric"
@@ -142,7 +142,7 @@ def choose_champion(
         best,
         reason,
         finalists,
-        rows,
+        plan.held_out,
         ruled_out,
         rubric,
         board.set_index("candidate"),

@@ -66,4 +66,8 @@ def margin_in_units(selection: Selection, development: Development, economics: E
     if selection.metric != "profit":
         return selection.margin
     gain = Policy.at_break_even(economics).amounts(development.extra_columns).gain(development.y)
-    return selection.margin * 1000 * float(np.maximum(gain, 0).mean())
+    return (
+        selection.margin
+        * 1000
+        * float(np.average(np.maximum(gain, 0), weights=development.rows.weights))
+    )

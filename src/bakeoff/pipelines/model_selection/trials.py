@@ -172,11 +172,11 @@ def _best_of_grid(folds: Sequence[GridScores], problem: Problem) -> list[FoldRes
     working = set.intersection(*(set(fold.trials) for fold in folds))
     if not working:
         return [FoldResult(fold.errors) for fold in folds]
-    outcomes = [problem.rows.y[fold.test] for fold in problem.outer]
+    held_out = [problem.rows.take(fold.test) for fold in problem.outer]
 
     def merit(k: int) -> float:
         return sum(
-            problem.merit(y, s.trials[k].scores) for y, s in zip(outcomes, folds, strict=True)
+            problem.merit(rows, s.trials[k].scores) for rows, s in zip(held_out, folds, strict=True)
         )
 
     best = max(sorted(working), key=merit)

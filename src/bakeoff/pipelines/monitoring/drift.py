@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from bakeoff.core.errors import listed
 from bakeoff.core.pages import percent
@@ -17,6 +18,7 @@ from bakeoff.stats.metrics import ratio
 LARGE_SHIFT = 0.5  # of the score, as a stability index
 OUTSIDE_ROWS, OUTSIDE_SHARE = 10, 0.25  # of a column's unusual values, beyond training's range
 NAMED = 8
+FAR_ODDS, SURE = np.log(1.2), 3  # in log-odds, and in standard errors
 
 
 def find_drift(batch: Batch) -> list[Drift]:
@@ -75,6 +77,22 @@ def drift_reasons(drift: list[Drift], *, twice: bool, borne_out: bool) -> Iterat
         )
     if not moved and not score.drifted:
         yield Reason("ok", "Neither the risks nor any column has drifted.")
+
+
+def sampling_reasons(batch: Batch, expected: Expected) -> Iterator[Reason]:
+    """A model that learnt from a sample of one outcome meets far fewer risky rows in use."""
+    assumed, mean = batch.event_rate, expected.mean_risk
+    if assumed is None or abs(logit(mean) - logit(assumed)) < FAR_ODDS:
+        return
+    # A mean of risks varies less than a mean of outcomes would.
+    if abs(mean - assumed) >= SURE * np.sqrt(assumed * (1 - assumed) / batch.units):
+        yield Reason(
+            "watch",
+            f"The mean risk is {percent(mean, 1)}, far from the event rate of "
+            f"{percent(assumed, 1)} that the model assumes. A likely cause is sampling: if the "
+            "training rows were picked by their outcome, every risk and gain is off. Then set "
+            "data.event_rate or data.weight, and retrain.",
+        )
 
 
 def expected(rows: pd.DataFrame) -> Expected:

@@ -127,6 +127,8 @@ def _reasons(own: list[Seen], judgement: verdict.Judgement | None) -> list[Reaso
             borne_out=is_sound and any(each.judged.is_enough for each in shifted),
         )
     )
+    if not (is_sound and judgement and judgement.evidence.judged.is_enough):
+        reasons += drifting.sampling_reasons(own[-1].batch, own[-1].expected)
     if judgement is None:
         return [
             *reasons,

@@ -1,5 +1,6 @@
 """Watching the logged batches. Nothing here retrains or changes the live model."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,11 @@ import pandas as pd
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import plain
 from bakeoff.core.pages import render
-from bakeoff.parameters import Monitoring, Report, Shipping
+from bakeoff.features.history.sources import LogSource
+from bakeoff.parameters import History, Monitoring, Report, Scoring, Shipping
 from bakeoff.pipelines.handoffs import Message
 from bakeoff.pipelines.monitoring.charts import chart
+from bakeoff.pipelines.monitoring.from_logs import outcomes_in_log
 from bakeoff.pipelines.monitoring.history import Seen, read_history, status_of
 from bakeoff.pipelines.monitoring.joining import join_outcomes
 from bakeoff.pipelines.monitoring.status import Status
@@ -21,12 +24,27 @@ from bakeoff.tables.header import tidy
 
 
 def record_outcomes(
-    outcomes: pd.DataFrame, log: Log, monitoring: Monitoring, shipping: Shipping, models: Path
+    outcomes: pd.DataFrame,
+    log: Log,
+    logs: Mapping[str, LogSource],
+    monitoring: Monitoring,
+    scoring: Scoring,
+    shipping: Shipping,
+    models: Path,
 ) -> tuple[Outcomes, list[str]]:
-    """Join a table of outcomes, which may be empty, to the logged batches. Also returns notes."""
+    """Join a table of outcomes, which may be empty, to the logged batches. Also returns notes.
+
+    With no table, a model whose outcome is in one of the client's `logs` has them read from there.
+    """
     if not (batches := log.batches()):
         raise _nothing_to_monitor(log)
     if outcomes.columns.empty:
+        recipes = {
+            version: Store(models).load(version, shipping.trust).contents.layout.history
+            for version in ({batch.version for batch in batches} if logs else ())
+        }
+        if recipes := {version: each for version, each in recipes.items() if each.outcome}:
+            return outcomes_in_log(recipes, logs, log, monitoring, scoring)
         return Outcomes("", pd.DataFrame()), []
     layout = Store(models).load(batches[-1].version, shipping.trust).contents.layout
     return join_outcomes(tidy(outcomes), layout, log, monitoring)
@@ -38,6 +56,7 @@ def assess_batches(
     notes: list[str],
     monitoring: Monitoring,
     report: Report,
+    settings: History,
     models: Path,
 ) -> Status:
     """The verdict on the latest batch's version, from all that the log knows of it."""
@@ -52,9 +71,9 @@ def assess_batches(
     if is_replaced := bool(live and live != judged):
         notes = [*notes, f"Version {live} is live now. The verdict is on version {judged}."]
     notes = [*notes, *status.notes, *log.notes, *outcome_log.notes]
-    commands = _next_batch(history, models.parent.name)
+    commands = _next_batch(history, models.parent.name, settings)
     if status.verdict == "retrain" and not is_replaced:
-        commands = _retraining(status, models.parent.name) | commands
+        commands = _retraining(status, models.parent.name, settings) | commands
     return replace(status, notes=notes, commands=commands)
 
 
@@ -76,26 +95,29 @@ def write_page(status: Status, report: Report) -> tuple[dict[str, Any], str, Mes
     return plain(status), page, Message(lines)
 
 
-def _retraining(status: Status, client: str) -> dict[str, str]:
+def _retraining(status: Status, client: str, settings: History) -> dict[str, str]:
     purpose = "Retrain on newer rows"
     if status.realised and status.realised.touched:
         purpose += ", without those acted on, whose outcomes the action changed"
     return {
-        purpose: f"kedro run --env {client} --params data.file=NEWER_FILE",
+        purpose: f"kedro run --env {client}"
+        + ("" if settings.outcome else " --params data.file=NEWER_FILE"),
         "If its report bears the new version out, make it live": f"bakeoff promote {client}",
     }
 
 
-def _next_batch(history: list[Seen], client: str) -> dict[str, str]:
+def _next_batch(history: list[Seen], client: str, settings: History) -> dict[str, str]:
     run, commands = f"kedro run --env {client}", {}
     if waiting := [seen.batch.date for seen in history if seen.evidence is None]:
-        commands[f"Add the outcomes of {waiting[-1]}"] = (
-            f"{run} --pipeline monitoring "
-            f"--params outcomes=FILE,monitoring.outcomes_for={waiting[-1]}"
+        commands[f"Add the outcomes of {waiting[-1]}"] = f"{run} --pipeline monitoring" + (
+            ""
+            if settings.outcome
+            else f" --params outcomes=FILE,monitoring.outcomes_for={waiting[-1]}"
         )
     share = history[-1].batch.control_share
     controls = f",scoring.control_share={share:g}" if share else ""
-    scoring = f"{run} --pipeline scoring --params batch=FILE{controls}"
+    batch = ["batch=FILE"] * (not settings.outcome) + ["history.as_of=DATE"] * bool(settings.logs)
+    scoring = f"{run} --pipeline scoring --params {','.join(batch)}{controls}"
     return commands | {"Score the next batch": scoring}
 
 

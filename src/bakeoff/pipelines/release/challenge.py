@@ -25,7 +25,8 @@ def challenge_live(
     test = opened.sealed
     try:
         live = store.load(None, trust).contents
-        typed = live.layout.schema.only(live.layout.inputs).read(test.cells).values
+        cells, _ = live.layout.derived.only(live.layout.inputs).add_to(test.cells)
+        typed = live.layout.schema.only(live.layout.inputs).read(cells).values
         trained_on = store.trained_on(version)
         hashes = live.layout.fingerprints(trained_on.keys(), test.cells, typed)
     except InputError as error:
@@ -45,9 +46,15 @@ def challenge_live(
         # Each acts as it would in use; both are paid at today's amounts.
         in_use = replace(live.policy, terms=policy.terms) if live.policy else policy
         for name, rule in (("new", policy), ("live", in_use)):
-            decisions[name][""] = rule.act(risks[name], amounts, decision.batch_size)
+            decisions[name][""] = rule.act(
+                risks[name], amounts, decision.batch_size, weights=rows.weights
+            )
     draws = measure(
-        {n: Contestant(risks[n], decisions[n]) for n in risks}, rows.y, stakes, rows.groups
+        {n: Contestant(risks[n], decisions[n]) for n in risks},
+        rows.y,
+        stakes,
+        rows.groups,
+        weights=rows.weights,
     )
     names = ["roc_auc", "log_loss", *(["profit_per_1000"] if stakes else [])]
     leads = {name: draws["new", name].minus(draws["live", name]).estimate() for name in names}

@@ -4,6 +4,7 @@ Nothing here changes the client's models: the run publishes at its end, with its
 """
 
 import io
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +16,6 @@ import yaml
 from bakeoff.core.digests import digest
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import as_json, plain
-from bakeoff.core.rows import evenly_spaced
 from bakeoff.engine.fits import refit
 from bakeoff.engine.problem import Problem
 from bakeoff.engine.runner import Engine, Job
@@ -67,7 +67,8 @@ def choose_final_fit(
     cache: Path | None,
 ) -> FinalFit:
     """The champion as tested or, if asked, its settings and calibration fitted on all rows."""
-    winner, test, scores = shortlist.winner, opened.sealed, profile(opened.risk)
+    winner, test = shortlist.winner, opened.sealed
+    scores = profile(opened.risk, weights=test.rows.weights)
     if not (shipping.refit_on_all_rows and shortlist.has_model):
         expected = Expected.of(test.cells, opened.risk)
         return FinalFit(winner.fitted, False, development.fingerprints, expected, scores)
@@ -104,7 +105,6 @@ def assemble_model(
     winner, layout = shortlist.winner, development.layout
     policy = decision.policies.get(shortlist.champion)
     settings = plain(Parameters.of(parameters).model_dump(include=set(STUDY_SECTIONS)))
-    file = settings["data"]["file"]
     checksum = development.data_checksum
     provenance = Provenance(
         champion=shortlist.champion,
@@ -114,14 +114,14 @@ def assemble_model(
         holds_training_rows=winner.holds_rows,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         data_checksum=checksum,
-        # The model file travels, so it names no folder.
-        settings=settings | {"data": settings["data"] | {"file": file and Path(file).name}},
+        settings=_without_folders(settings),
         libraries=installed_libraries(),
         cross_validation=CrossValidated(
             *shortlist.leaderboard.loc[shortlist.champion, list(CrossValidated._fields)]
         ),
         test=results.of(shortlist.champion),
         encoding=development.encoding,
+        event_rate=development.rows.event_rate,
         fingerprint=digest(winner.fingerprint, policy, layout, checksum, final.on_all_rows),
     )
     profiles = _profiles(development, final.fitted)
@@ -165,10 +165,21 @@ def plan_release(
     return Release(about, live, files, tuple(trust), against_live)
 
 
+def _without_folders(settings: dict[str, Any]) -> dict[str, Any]:
+    """The model file travels, so it names no folder."""
+    settings = deepcopy(settings)
+    for table in (settings["data"], *settings["history"]["logs"].values()):
+        table["file"] = table["file"] and Path(table["file"]).name
+    return settings
+
+
 def _profiles(development: Development, fitted: Fitted) -> tuple[Profile, ...]:
     X = development.X
-    weight = fitted.contributions(X[evenly_spaced(len(X), at_most=LEADING_ROWS)]).std(axis=0)
+    weight = fitted.contributions(X[development.rows.typical(LEADING_ROWS)]).std(axis=0)
     return tuple(
-        replace(profile(values, levels), is_leading=bool(own > LEADING_SHARE * weight.max()))
+        replace(
+            profile(values, levels, development.rows.weights),
+            is_leading=bool(own > LEADING_SHARE * weight.max()),
+        )
         for values, levels, own in zip(X.T, development.layout.levels, weight, strict=True)
     )

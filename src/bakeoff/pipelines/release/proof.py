@@ -32,7 +32,8 @@ class Expected:
         return cls(cells.iloc[kept], risk[kept])
 
     def gap(self, contents: Contents) -> float:
-        return float(np.abs(contents.risk(self.cells) - self.risk).max())
+        cells, _ = contents.layout.derived.add_to(self.cells)
+        return float(np.abs(contents.risk(cells) - self.risk).max())
 
 
 def proven_file(contents: Contents, expected: Expected) -> tuple[bytes, list[str]]:

@@ -71,7 +71,7 @@ def _ranking_only(say: Vocabulary) -> Iterator[str]:
         "first."
     )
     yield (
-        f"Among {s.rows.test:,} test {say.rows} that it had never seen, the riskiest 20% "
+        f"Among {say.test_rows}, the riskiest 20% "
         f"held {percent(top.value)} of the {say.events} (95% interval {percent(top.low)} to "
         f"{percent(top.high)}), {s.test['lift_at_20'].value:.1f} times what a random pick "
         "holds."
@@ -88,7 +88,7 @@ def _priced(say: Vocabulary) -> Iterator[str]:
     beyond = ", beyond the capacity," if say.policy.capacity else ""
     against = everybody["profit"].value
     yield (
-        f"On {s.rows.test:,} test {say.rows} that it had never seen, this {result} "
+        f"On {say.test_rows}, this {result} "
         f"{say.money(abs(profit.value))} compared with doing nothing (95% interval: "
         f"{say.money_range(profit)}); acting on all of them{beyond} would have "
         f"{'gained' if against >= 0 else 'lost'} {say.money(abs(against))}."
@@ -135,6 +135,11 @@ def closing_lines(say: Vocabulary, trust: Sequence[str] = ()) -> Iterator[str]:
             yield (
                 f"Policy: {say.rule.replace('`', '')}; test profit {say.money(profit.value)} "
                 f"({say.money_range(profit)})"
+                + (
+                    f" on the {s.data.sampling.test_rows_stand_for:,} that they stand for"
+                    if s.data.sampling
+                    else ""
+                )
             )
     if leaks := s.columns.leaks:
         yield f"Dropped as leaks: {joined(leaks, 20)} (data.keep overrules)"

@@ -27,7 +27,12 @@ class Point(NamedTuple):
 def sections(say: Vocabulary) -> dict[str, list[Point]]:
     has_model = say.summary.has_model
     return {
-        "Evidence": [*_comparison(say), *(_test(say) if has_model else ()), *_tested_on(say)],
+        "Evidence": [
+            *_comparison(say),
+            *(_test(say) if has_model else ()),
+            *_tested_on(say),
+            *_over_time(say),
+        ],
         "Trade-offs": list(_trade_offs(say)),
         "Risks": list(_risks(say)),
         "Next steps": list(_next_steps(say)),
@@ -227,6 +232,7 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
             else "were dropped as leaks: they give"
         )
         yield (Point(f"{names(leaks, 8)} {what} the outcome away. `data.keep` overrules."))
+    yield Point(_event_rate(say))
     yield from _jump(say)
     yield from map(Point, s.data.warnings)
     if s.data.trend:
@@ -287,7 +293,7 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
         )
     if not has_model:
         yield (Point("A real but weak signal can hide in a table of this size.", SHOULD))
-    elif s.data.time:
+    elif s.data.time and (s.data.snapshots is None or s.data.snapshots.folds_follow_time):
         yield (
             Point(
                 "Folds are ordered in time; the comparison assumes that the gaps between models "
@@ -337,7 +343,13 @@ def _trend(say: Vocabulary, trend: Trend) -> str:
 
 def _tested_on(say: Vocabulary) -> Iterator[Point]:
     data = say.summary.data
-    if data.group and data.split != "client":
+    if taken := data.snapshots:
+        yield Point(
+            f"It learnt from {len(taken.dates) - 1} earlier snapshot{'s' * (len(taken.dates) > 2)} "
+            f"of those with a line in {quoted(taken.log)} in the {taken.active_days} days before. "
+            f"The figures are for such known {say.rows} at a later date."
+        )
+    elif data.group and data.split != "client":
         yield Point(
             f"It was tested on new values of {quoted(data.group)}: none was in training. For known "
             "ones, whose history may tell more, `data.group: false` gives the figures."
@@ -347,6 +359,32 @@ def _tested_on(say: Vocabulary) -> Iterator[Point]:
             f"It was tested on known values of {quoted(data.known_key)}, which training also had. "
             "On new ones it may do worse."
         )
+
+
+def _over_time(say: Vocabulary) -> Iterator[Point]:
+    if (periods := say.summary.periods) is None:
+        return
+    spans = [" to ".join(dict.fromkeys(span)) for span in (periods.development, periods.test)]
+    text = f"Development covers {spans[0]}, and the test {spans[1]}."
+    if periods.roc_auc:
+        text += " Period by period, ROC AUC ran from {:.3f} to {:.3f}.".format(*periods.roc_auc)
+    yield Point(text, MUST if say.summary.data.time else MAY)
+
+
+def _event_rate(say: Vocabulary) -> str:
+    data = say.summary.data
+    text = f"It assumes an event rate of {percent(data.event_rate, 1)}"
+    if data.sampling:
+        source = (
+            f"the weights in {quoted(data.sampling.weight)}"
+            if data.sampling.weight
+            else "the settings"
+        )
+        own = percent(data.sampling.extract_event_rate, 1)
+        return f"{text}, from {source}; the extract has {own}."
+    if data.snapshots:
+        return f"{text}, as in the earlier snapshots."
+    return f"{text}, as in the table. If that was sampled by outcome, set `data.event_rate`."
 
 
 def _next_steps(say: Vocabulary) -> Iterator[Point]:

@@ -34,7 +34,6 @@ from bakeoff.pipelines.reporting.summary import (
     Words,
 )
 from bakeoff.stats.intervals import Estimate
-from bakeoff.tables.target import Target
 
 MADE_FEATURES = 10
 
@@ -54,7 +53,7 @@ def summarise_data(
         columns=_columns(audit, explanations, shortlist, development),
         held=list(development.held),
         data=TableFacts(*(facts[field.name] for field in fields(TableFacts))),
-        words=_words(report, findings.target),
+        words=_words(report, findings),
     )
 
 
@@ -110,6 +109,7 @@ def summarise_test(
         finalists=finalists,
         checks=checks.by_code,
         test_rows_have_met=results.met,
+        periods=results.periods,
     )
 
 
@@ -127,13 +127,15 @@ def summarise(
     )
 
 
-def _words(report: Report, target: Target) -> Words:
+def _words(report: Report, findings: Findings) -> Words:
+    target = findings.target
+    unnamed = target.name if findings.snapshots else None
     return Words(
         title=report.title,
         source=report.source,
         row=report.row,
         rows=report.many_rows,
-        event=report.event if report.event != Report().event else None,
+        event=report.event if report.event != Report().event else unnamed,
         events=report.many_events,
         action=report.action,
         costs=report.costs,

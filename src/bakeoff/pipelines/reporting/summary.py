@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bakeoff.core.files import plain
-from bakeoff.pipelines.handoffs import AgainstLive, Check, Counts, PolicyFacts, Trend
+from bakeoff.pipelines.handoffs import (
+    AgainstLive,
+    Check,
+    Counts,
+    Periods,
+    PolicyFacts,
+    Sampling,
+    Snapshots,
+    Trend,
+)
 from bakeoff.shipped.ledger import Met
 from bakeoff.shipped.provenance import Provenance
 from bakeoff.stats.intervals import Estimate
@@ -61,6 +70,9 @@ class TableFacts:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     trend: Trend | None
+    event_rate: float  # that every figure assumes
+    sampling: Sampling | None
+    snapshots: Snapshots | None
 
 
 @dataclass(frozen=True)
@@ -169,6 +181,7 @@ class TestSummary:
     finalists: dict[str, TestedFinalist]
     checks: dict[str, Check]
     test_rows_have_met: Met
+    periods: Periods | None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from bakeoff.stats.intervals import Estimate
 def quoted(name: str) -> str:
     """A column name or a value, which can then be nothing but text."""
     parts = str(name).replace("`", "'").split()
-    return f"`{' '.join(parts[:8])}{'…' if parts[8:] else ''}`"
+    return f"`{' '.join(parts[:16])}{'…' if parts[16:] else ''}`"
 
 
 def joined(parts: Iterable[str], most: int = 4) -> str:
@@ -76,6 +76,17 @@ class Vocabulary:
             words.labels[3:]
         )
         return f"risk of {words.event or quoted(words.target) + ' = ' + labels}"
+
+    @property
+    def test_rows(self) -> str:
+        data, count = self.summary.data, f"{self.summary.rows.test:,}"
+        text = f"{count} test {self.rows} that it had never seen"
+        if data.snapshots:
+            day = data.snapshots.dates[-1]
+            text = f"the {count} {self.rows} active on {day}, a date that it had never seen"
+        if data.sampling and data.sampling.weight:
+            return f"{text}, which stand for {data.sampling.test_rows_stand_for:,}"
+        return f"{text}, weighted to the real event rate" if data.sampling else text
 
     @property
     def champion(self) -> str:

@@ -1,11 +1,14 @@
 """From a batch to a list of actions, and its entry in the decision log."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from bakeoff.parameters import Scoring
+from bakeoff.features.history.sources import LogSource
+from bakeoff.parameters import History, Scoring
 from bakeoff.pipelines.handoffs import Message
+from bakeoff.shipped.history import batch_with_history
 from bakeoff.shipped.log import Decisions, Log
 from bakeoff.shipped.model import Model
 from bakeoff.shipped.recording import score_for_log
@@ -17,14 +20,21 @@ EXCEL_ROWS = 100_000  # a workbook is for reading, and writing one is slow
 
 
 def score_batch(
-    model: Model, batch: pd.DataFrame, scoring: Scoring, models: Path, log: Path
+    model: Model,
+    batch: pd.DataFrame,
+    logs: Mapping[str, LogSource],
+    scoring: Scoring,
+    history: History,
+    models: Path,
+    log: Path,
 ) -> tuple[Decisions, pd.DataFrame, pd.DataFrame, Message]:
     """Decide on every row. From now on only `bakeoff promote` changes the live model.
 
     Returns the log's entry, the actions, those for the workbook, and the run's last lines. The
     entry comes first, so that no list of actions exists that the log does not know.
     """
-    batch, store = tidy(batch), Store(models)
+    given, store = None if batch.columns.empty else tidy(batch), Store(models)
+    batch, scoring = batch_with_history(model, given, logs, scoring, history.as_of)
     recorded, source = score_for_log(model, batch, scoring, Log(log), store), Source.of(batch)
     scored = recorded.scored
     lines = [*source.notes, *source.remarks, *recorded.notes, *scored.notes(model)]

@@ -10,7 +10,9 @@ def create_pipeline() -> Pipeline:
             inputs={
                 "model": "model",
                 "batch": "batch",
+                "logs": "logs",
                 "scoring": "params:scoring",
+                "history": "params:history",
                 "models": "model_store",
                 "log": "batch_log",
             },

@@ -66,6 +66,7 @@ def plan_figures(
     for draw in (testing.roc, testing.precision_recall, testing.gains):
         yield draw.__name__, draw, tables["test_curves"]
     for draw in (
+        testing.periods,
         testing.reliability,
         testing.confusion,
         testing.profit_by_threshold,

@@ -89,7 +89,7 @@ def plot(title: str, height: float = 3.6, width: float = WIDTH) -> tuple[Figure,
 def listing(title: str, labels: Sequence[str]) -> tuple[Figure, Axes]:
     """Axes with a row for each label, the first on top."""
     shown = [short(label) for label in labels]
-    pitch = 0.42 if any("\n" in label for label in shown) else 0.29
+    pitch = 0.29 + 0.14 * max(label.count("\n") for label in shown)
     figure, axes = plot(title, 1.35 + pitch * len(labels))
     label_rows(axes, shown)
     return figure, axes
@@ -104,11 +104,11 @@ def label_rows(axes: Axes, labels: Sequence[str]) -> None:
 
 
 def short(label: object, width: int = 28) -> str:
-    """At most two lines. A long name keeps its end, where such names tend to differ."""
+    """About three lines at most. A long name keeps its end, where such names tend to differ."""
     text = " ".join(str(label).split())
     width = int(width / 1.7) if any(ord(c) > 0x2E7F for c in text) else width
-    if len(text) > 2 * width - 6:
-        text = f"{text[: 2 * width - 16]}…{text[-9:]}"
+    if len(text) > 3 * width - 6:
+        text = f"{text[: 3 * width - 16]}…{text[-9:]}"
     return "\n".join(textwrap.wrap(text, width)) or "(blank)"
 
 

@@ -194,6 +194,29 @@ def sensitivity(table: pd.DataFrame, summary: Summary) -> Figure:
     return figure
 
 
+def periods(table: pd.DataFrame, summary: Summary) -> Figure:
+    figure = look.canvas("The champion, period by period")
+    ranking, rates = figure.subplots(1, 2)
+    names = table.drop_duplicates("order").sort_values("order")
+    for stage, colour, shift in (("out of fold", look.ORANGE, -0.08), ("test", look.BLUE, 0.08)):
+        rows = table[table["stage"] == stage]
+        places = np.searchsorted(names["order"], rows["order"]) + shift * (len(names) < len(table))
+        for axes, name in ((ranking, "roc_auc"), (rates, "observed")):
+            axes.vlines(places, rows[f"{name}_low"], rows[f"{name}_high"], colors=colour)
+            axes.scatter(places, rows[name], c=colour, s=25, zorder=3, label=stage)
+        label = "predicted risk" if stage == "test" else None
+        rates.scatter(
+            places, rows["predicted"], c=look.INK, marker="_", s=160, zorder=4, label=label
+        )
+    for axes, label in ((ranking, "ROC AUC"), (rates, "event rate")):
+        axes.set_xticks(range(len(names)), list(names["period"]), rotation=40, ha="right")
+        axes.set(ylabel=label, xlim=(-0.5, len(names) - 0.5))
+    rates.set_ylim(bottom=0)
+    look.as_percent(rates.yaxis)
+    look.legend_below(figure, rates, 3)
+    return figure
+
+
 def segments(table: pd.DataFrame, summary: Summary) -> Figure:
     labels = [f"{row.level}{' (small)' if row.small else ''}" for row in table.itertuples()]
     figure, axes = look.listing(

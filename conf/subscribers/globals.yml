@@ -1,0 +1,1 @@
+demo: subscribers  # writes the synthetic table and logs when they are absent

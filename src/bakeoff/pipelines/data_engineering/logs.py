@@ -1,0 +1,226 @@
+"""Joining a client's logs to the table, or making the table of them."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bakeoff.core.errors import InputError, listed
+from bakeoff.features.history import checks, planning
+from bakeoff.features.history.aggregating import aggregate
+from bakeoff.features.history.applying import as_dates
+from bakeoff.features.history.extent import day_of
+from bakeoff.features.history.lines import Keys, Lines, about_log, database, load_lines
+from bakeoff.features.history.recipe import AS_OF, LogOutcome, Recipe
+from bakeoff.features.history.sources import LogSource
+from bakeoff.parameters import Data, History
+from bakeoff.pipelines.data_engineering.snapshots import check_settings, take_snapshots
+from bakeoff.tables.conventions import Told
+from bakeoff.tables.dates import DAY, seconds_of
+from bakeoff.tables.header import tidy
+from bakeoff.tables.inference import infer_schema
+from bakeoff.tables.schema import Schema
+from bakeoff.tables.source import with_columns
+from bakeoff.tables.words import find_column, match_column
+
+logger = logging.getLogger(__name__)
+NO_TABLE = "No table is named. Set data.file in the client's parameters.yml."
+
+
+@dataclass(frozen=True)
+class _Decisions:
+    """The rows, each with whom it is about and when it was decided."""
+
+    table: pd.DataFrame
+    id: str
+    keys: np.ndarray
+    moments: np.ndarray
+    time: Schema | None = None
+
+
+def join_logs(
+    raw: pd.DataFrame, logs: Mapping[str, LogSource], data: Data, history: History
+) -> tuple[pd.DataFrame, Recipe]:
+    """The table with a column for each feature of the logs, and the recipe that made them."""
+    if raw.columns.empty and history.outcome is None:
+        raise InputError(NO_TABLE)
+    if not history.logs:
+        return raw, Recipe()
+    table = None if raw.columns.empty else tidy(raw)
+    today = seconds_of(history.as_of) if history.as_of else np.inf
+    outcome = _outcome(history)
+    if outcome:
+        check_settings(data)
+    else:
+        assert table is not None
+        rows = _own_decisions(table, data, history)
+        today = rows.moments.max()
+
+    with database() as connection:
+        zone = rows.time.columns[0].zone if not outcome and rows.time else "none"
+        opened = {
+            name: _open(
+                connection,
+                number,
+                name,
+                logs[name],
+                data,
+                history,
+                today,
+                zone,
+                keep_ids=table is None,
+            )
+            for number, name in enumerate(history.logs)
+        }
+        if outcome:
+            id_ = (
+                _id_column(table, data)
+                if table is not None
+                else data.id or opened[outcome.log].recipe.key
+            )
+            made, keys, moments = take_snapshots(
+                table, id_, opened[outcome.log], outcome, history.snapshots, today
+            )
+            rows = _Decisions(made, id_, keys, moments)
+        everyone = rows.keys if table is None else Keys.of(table[rows.id]).hashes
+        for name, lines in opened.items():
+            with about_log(name):
+                is_partial = (
+                    history.logs[name].partial
+                    or bool(data.weight or data.event_rate)
+                    or table is None
+                )
+                _plan(lines, rows, everyone, history, is_partial=is_partial)
+        recipe = Recipe(
+            rows.id,
+            tuple(each.recipe for each in opened.values()),
+            rows.time,
+            history.as_of,
+            outcome,
+        )
+        planning.check_count(len(recipe.names))
+        _check_names_are_free(rows.table, recipe)
+        columns: dict[str, Any] = {} if rows.time else {AS_OF: as_dates(rows.moments)}
+        for lines in opened.values():
+            columns |= aggregate(lines, rows.keys, rows.moments)
+    notes = [
+        f"In the log '{name}': {note}" for name, lines in opened.items() for note in lines.notes
+    ]
+    return with_columns(rows.table, columns, notes), recipe
+
+
+def _outcome(history: History) -> LogOutcome | None:
+    if (told := history.outcome) is None:
+        return None
+    line, some = planning.nouns(told.log)[1], "no" if told.when == "none" else "any"
+    name = f"{some} {line} in {told.within_days} days"
+    return LogOutcome(
+        name, told.log, told.when, told.within_days, told.active_days or max(history.windows)
+    )
+
+
+def _id_column(table: pd.DataFrame, data: Data) -> str:
+    if data.id is None:
+        raise InputError(
+            "Logs are joined to the table by its id. Name that column in data.id (--id)."
+        )
+    return find_column(data.id, table, "data.id")
+
+
+def _own_decisions(table: pd.DataFrame, data: Data, history: History) -> _Decisions:
+    id_ = _id_column(table, data)
+    keys = Keys.of(table[id_]).hashes
+    if data.time:
+        time = find_column(data.time, table, "data.time")
+        types = {name: kind for name, kind in data.types.items() if match_column(name, [time])}
+        schema, typed = infer_schema(table[[time]], data.model_copy(update={"types": types}))
+        if schema[time].kind == "date":
+            # A row without a date gets no lines. If it has an outcome, the split refuses it.
+            moments = typed.values[time]
+            return _Decisions(table, id_, keys, np.nan_to_num(moments, nan=-1e10), schema)
+    if history.as_of is None:
+        raise InputError(
+            "Nothing says when the rows were decided, so lines from after their outcome could "
+            "become features. Set history.as_of (--as-of) to the day on which the outcome's period "
+            "began, or name a column of such dates in data.time."
+        )
+    return _Decisions(table, id_, keys, np.full(len(table), seconds_of(history.as_of)))
+
+
+def _open(
+    connection: Any,
+    number: int,
+    name: str,
+    source: LogSource,
+    data: Data,
+    history: History,
+    today: float,
+    zone: str,
+    *,
+    keep_ids: bool,
+) -> Lines:
+    settings = history.logs[name]
+    with about_log(name):
+        pieces = source.pieces([settings.key, settings.time])
+        if (first := next(pieces, None)) is None:
+            raise InputError("It has no lines. Export it again.")
+        recipe, notes = planning.plan_columns(
+            name, settings, first, data, today - settings.delay_days * DAY
+        )
+        clock, *others = recipe.schema.columns
+        # Where both name their zones, lines are timed by the clock of the rows' own dates.
+        if "none" not in (zone, clock.zone):
+            recipe = replace(
+                recipe, schema=replace(recipe.schema, columns=(replace(clock, zone=zone), *others))
+            )
+        keep_ids = keep_ids and history.outcome is not None and history.outcome.log == name
+        lines = load_lines(
+            connection,
+            number,
+            recipe,
+            chain([first], pieces),
+            Told(percent=data.percent),
+            keep_ids=keep_ids,
+        )
+    extent = lines.extent
+    logger.info(
+        "Log '%s': %s lines, %s to %s",
+        name,
+        f"{lines.count:,}",
+        day_of(extent.start),
+        day_of(extent.end - DAY),
+    )
+    for remark in lines.remarks:
+        logger.warning("Note: %s", remark)
+    lines.notes += notes
+    return lines
+
+
+def _plan(
+    lines: Lines, rows: _Decisions, everyone: np.ndarray, history: History, *, is_partial: bool
+) -> None:
+    matched = checks.check_for_training(
+        lines, everyone, rows.moments, rows.id, is_partial=is_partial
+    )
+    latest, reach = rows.moments.max(), (np.median(rows.moments) - lines.extent.start) / DAY
+    lines.recipe = replace(
+        lines.recipe,
+        aggregates=planning.plan_aggregates(
+            lines, history.windows, float(lines.known_until(latest)), reach
+        ),
+        span_days=float(latest - lines.extent.start) / DAY,
+        matched=matched,
+    )
+
+
+def _check_names_are_free(table: pd.DataFrame, recipe: Recipe) -> None:
+    added = [*recipe.names, *([] if recipe.time else [AS_OF])]
+    if taken := [found for name in added if (found := match_column(name, table))]:
+        raise InputError(
+            f"The table has {listed(taken)}, which the logs give too. Rename that column or, if it "
+            "holds each row's decision date, name it in data.time."
+        )
