@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 
 import bakeoff
 import worlds
-from bakeoff.parameters import Monitoring, Report, Scoring
+from bakeoff.parameters import History, Monitoring, Report, Scoring
 from bakeoff.pipelines.monitoring import nodes
 from bakeoff.pipelines.monitoring.joining import join_outcomes
 from bakeoff.pipelines.scoring.nodes import score_batch
@@ -50,7 +50,7 @@ class Client:
     def score(self, table, **scoring):
         """The actions, in the order of the table."""
         entry, actions, _, self.message = score_batch(
-            self.model, table, Scoring(**scoring), self.models, self.log.folder
+            self.model, table, {}, Scoring(**scoring), History(), self.models, self.log.folder
         )
         self.log.add_decisions(entry)
         id_ = self.model.contents.layout.id
@@ -69,7 +69,7 @@ class Client:
 
     def status(self, **settings):
         return nodes.assess_batches(
-            self.log, self.log, [], Monitoring(**settings), self.report, self.models
+            self.log, self.log, [], Monitoring(**settings), self.report, History(), self.models
         )
 
 

@@ -6,6 +6,7 @@ scoring:
   name: null        # the batch's name in the log; by default its file's
   again: keep       # for a batch that is logged already: keep its decisions, replace them, or log it as new
   allow_empty: []   # leading columns that may be wholly empty
+  accept_logs: []   # logs that are right, though unlike those of training
   # For a batch or outcomes file that can be read in two ways:
   sheet: null
   encoding: null

@@ -101,6 +101,7 @@ class LogSettings(Section):
     delay_days: float = Field(default=0, ge=0, le=3650)
     exclude: Names = ()
     partial: bool = False
+    quiet_days: Days | None = None
     types: dict[str, Literal["number", "category", "date"]] = {}
     decimal: Mark | None = None
     day_first: bool | None = None
@@ -354,6 +355,7 @@ class Scoring(Section):
     name: str | None = None
     again: Literal["keep", "replace", "new"] = "keep"
     allow_empty: Names = ()
+    accept_logs: Names = ()
     zone: str | None = None
     sheet: str | None = None
     encoding: str | None = None

@@ -71,6 +71,7 @@ def test_an_expression_can_give_a_category():
         ("2 * Net income", "double quotes"),
         ("Churn = 'yes'", "the outcome"),
         ("dept * 2", "Did you mean 'Debt'"),
+        ("start > 2024-01-01", "single quotes"),
         ("plan * 2", "cannot be computed"),
         ("paperless = 'maybe'", "yes/no"),
     ],

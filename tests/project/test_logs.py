@@ -96,7 +96,7 @@ def test_the_demo_reads_a_log_from_sql_and_notices_a_changed_one(workspace):
         model.predict_proba(rows, logs=logs, date="2026-01-01")[:, 1], tested["probability"]
     )
     scoring = (*run, "--pipeline", "scoring", "--params")
-    assert "still 2026-01-01, as in training" in workspace.refused(*scoring, "batch=customers.csv")
+    assert "still 2026-01-01" in workspace.refused(*scoring, "batch=customers.csv")
     assert "Scored 1,500 rows" in workspace.run(
         *scoring, "batch=customers.csv,history.as_of=2026-03-01"
     )

@@ -1,7 +1,10 @@
 from datetime import date, datetime
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from bakeoff.tables.cells import read_dates
 from bakeoff.tables.dates import EPOCH, parse_date, parse_date_or_serial
 
 
@@ -43,3 +46,23 @@ def test_day_and_month_in_doubt():
 )
 def test_other_text_is_no_date(text):
     assert parse_date(text) is None
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%dT%H:%M:%S.%fZ",
+        "%d.%m.%Y %H:%M",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%Y-%m-%d %H:%M:%S+05:30",
+        "%s",
+    ],
+)
+def test_a_long_column_of_moments_is_read_as_its_cells_are(form):
+    seconds = np.random.default_rng(0).integers(1.5e9, 1.8e9, 12_000)
+    cells = pd.Series(
+        [f"{pd.Timestamp(each, unit='s').to_pydatetime():{form}}" for each in seconds], dtype="str"
+    )
+    cells[[3, 4, 5, 6]] = ["", "soon", "2024-01-31", "2024-01-31 25:00"]
+    together, alone = (read_dates(each, 2000, "") for each in (cells, cells.tolist()))
+    np.testing.assert_equal(vars(together), vars(alone))

@@ -143,6 +143,12 @@ def new(client: str, file: Path | None, as_of: str | None, lapse: int | None, **
 @click.option("--control-share", type=float, default=0, help="The share of flagged rows to spare.")
 @click.option("--date", help="The day of deciding, as 2024-01-31. By default today.")
 @click.option("--allow-empty", multiple=True, help="A column that may be wholly empty. Repeatable.")
+@click.option(
+    "--accept-log",
+    "accept_logs",
+    multiple=True,
+    help="A log that is right, though unlike training's.",
+)
 @click.option("--zone", help="The time zone of training's times, if they named none.")
 @reading_options
 def score(

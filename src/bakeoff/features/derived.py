@@ -1,5 +1,6 @@
 """Derived columns: SQL expressions over one row, which ship in the model. DuckDB computes them."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,13 +10,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bakeoff.core.errors import InputError
+from bakeoff.core.errors import InputError, suggestion
 from bakeoff.tables.cells import Cells, map_cells
 from bakeoff.tables.conventions import Told
-from bakeoff.tables.schema import Column, Kind, Schema, Typed, pick_columns
+from bakeoff.tables.schema import UNSEEN, Column, Kind, Schema, Typed, pick_columns
 from bakeoff.tables.source import with_columns
 from bakeoff.tables.words import BLANKS, as_text, label_key, match_column
 
+logger = logging.getLogger(__name__)
 Table: TypeAlias = pd.DataFrame | Mapping[str, Cells]
 
 
@@ -96,6 +98,11 @@ class Derived:
                 f"{setting} reads '{outcome[0]}', which is the outcome. Use only what is known "
                 "at the moment of deciding."
             )
+        for written, value in expressions.compared_values(tree):
+            column = table.only([str(match_column(written, kinds))]).columns
+            if column and column[0].kind == "category" and column[0].code(value) == UNSEEN:
+                hint = suggestion(value, column[0].labels)
+                logger.warning("Note: %s tests for '%s', which no row has.%s", setting, value, hint)
         sql = expressions.rewrite(tree, kinds, setting)
         gaps = [pa.nulls(1, _TYPES[kind]) for kind in kinds.values()]
         kind = _kind_of(_run(sql, gaps, 1, setting).type, setting)

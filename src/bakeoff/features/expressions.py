@@ -1,6 +1,7 @@
 """A user's SQL expression over one row: parsed, held against what is allowed, and rewritten."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 
 import sqlglot
 from sqlglot import exp
@@ -62,6 +63,8 @@ def parse(text: str, setting: str) -> exp.Expr:
         raise _unreadable(text, setting) from error
     if not isinstance(tree, exp.Expr) or isinstance(tree, exp.Alias) or others:
         raise _unreadable(text, setting)
+    if found := re.search(r"(?<![\w'])\d{4}-\d\d-\d\d\b", text):
+        raise InputError(f"{setting} has the date {found[0]}. Write it in single quotes.")
     for node in tree.walk():
         if not _is_allowed(node):
             raise InputError(
@@ -76,6 +79,13 @@ def columns_of(tree: exp.Expr, known: Mapping[str, Kind], setting: str) -> list[
     """The columns that it reads, as the table spells them."""
     named = (find_column(node.name, known, setting) for node in tree.find_all(exp.Column))
     return list(dict.fromkeys(named))
+
+
+def compared_values(tree: exp.Expr) -> Iterator[tuple[str, str]]:
+    """Each column's name as it is written, with a text that it is tested for."""
+    for literal in tree.find_all(exp.Literal):
+        if literal.is_string and isinstance(column := _rival(literal), exp.Column):
+            yield column.name, literal.name
 
 
 def rewrite(tree: exp.Expr, kinds: Mapping[str, Kind], setting: str) -> str:

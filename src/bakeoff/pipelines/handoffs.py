@@ -120,6 +120,7 @@ class Findings:
     warnings: tuple[str, ...]  # the notes that bear on how far the figures can be trusted
     event_rate: float  # of all that the development rows stand for
     sampling: Sampling | None
+    logs: list[str]
     snapshots: Snapshots | None
 
 

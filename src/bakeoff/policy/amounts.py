@@ -55,7 +55,8 @@ def column_amount(
     ):
         if bad.any():
             raise InputError(
-                f"economics.{amount} is the column '{column}', which is {fault} in "
-                f"{bad.sum():,} of {len(values):,} rows. Correct those cells, or give a number."
+                f"economics.{amount} is '{column}', which is {fault} in "
+                f"{bad.sum():,} of {len(values):,} rows. Correct those cells, or give a number or "
+                "an expression that bounds it, such as greatest(amount, 0)."
             )
     return values

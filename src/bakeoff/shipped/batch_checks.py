@@ -1,6 +1,6 @@
 """What is odd about a batch: refused where it would change the decisions unseen, else counted."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -48,12 +48,15 @@ def check_not_empty(
 
 
 def strange_values(
-    features: Sequence[Feature], profiles: Sequence[Profile], X: np.ndarray
+    features: Sequence[Feature],
+    profiles: Sequence[Profile],
+    X: np.ndarray,
+    growing: Collection[str],
 ) -> dict[str, dict[str, int]]:
     unseen, outside = {}, {}
     for feature, profile, values in zip(features, profiles, X.T, strict=True):
         unseen[feature.name] = np.count_nonzero(feature.is_unseen(values))
-        if not feature.is_text:
+        if not feature.is_text and feature.name not in growing:
             is_outside = (values < profile.low) | (values > profile.high)
             outside[feature.name] = np.count_nonzero(is_outside)
     return {

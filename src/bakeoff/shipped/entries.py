@@ -43,8 +43,8 @@ def entry_of(
     for feature, profile, values in zip(
         layout.features, contents.profiles, scored.X.T, strict=True
     ):
-        # Calendar parts move with the calendar; that is no drift.
-        if not feature.is_calendar:
+        # Calendar parts move with the calendar, and totals so far with the log; that is no drift.
+        if not feature.is_calendar and feature.name not in layout.history.growing:
             logged.append((len(bands), profile, values))
             bands.append(_bands(feature.name, feature.columns, profile, values, feature.show))
     logged = sorted(logged, key=lambda each: not each[1].is_leading)[:SEGMENT_FEATURES]
@@ -63,7 +63,8 @@ def entry_of(
         shipped=contents.provenance.test,
         bands=bands,
         issues=scored.issues,
-        event_rate=contents.provenance.event_rate,
+        # Snapshots of a log are no sample.
+        event_rate=None if layout.history.outcome else contents.provenance.event_rate,
         date=date,
         control_share=scoring.control_share,
     )

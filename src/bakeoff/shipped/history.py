@@ -10,6 +10,8 @@ from bakeoff.features.history.sources import LogSource
 from bakeoff.parameters import Scoring
 from bakeoff.shipped.model import Model
 from bakeoff.shipped.recording import READING
+from bakeoff.tables.source import Source
+from bakeoff.tables.words import match_column
 
 
 def batch_with_history(
@@ -25,11 +27,28 @@ def batch_with_history(
         if batch is None:
             raise InputError("No batch is named. Add --params batch=FILE.")
         return batch, scoring
-    if scoring.date is None and as_of and as_of == recipe.as_of and not recipe.time:
+    # With an outcome in a log, training's date was the day on which its lines ended.
+    is_old = bool(
+        as_of
+        and recipe.as_of
+        and (as_of < recipe.as_of if recipe.outcome else as_of <= recipe.as_of)
+    )
+    if scoring.date is None and is_old and not recipe.time:
         raise InputError(
-            f"history.as_of is still {as_of}, as in training. Name the day of deciding with "
+            f"history.as_of is still {as_of}, no later than in training. Name the day of "
+            "deciding with "
             "--params history.as_of=DATE."
         )
-    day = scoring.date or (as_of if as_of != recipe.as_of else None) or date.today().isoformat()
-    table = model.with_history(batch, logs, date=day, **scoring.model_dump(include=READING))
+    day = scoring.date or (None if is_old else as_of) or date.today().isoformat()
+    table = model.with_history(
+        batch,
+        logs,
+        date=day,
+        **scoring.model_dump(include={*READING, "accept_logs"} - {"allow_empty"}),
+    )
+    has_dates = recipe.time and match_column(recipe.time.names[0], table)
+    when = f"each row's '{has_dates}'" if has_dates else day
+    Source.of(table).attach(
+        table, notes=(*Source.of(table).notes, f"Only lines before {when} count.")
+    )
     return table, scoring.model_copy(update={"date": day})

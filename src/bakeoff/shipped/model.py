@@ -1,6 +1,7 @@
 """The shipped model: raw rows in, probabilities and decisions out."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date as calendar_date
@@ -15,6 +16,7 @@ from bakeoff.core.files import plain
 from bakeoff.features.derived import Table
 from bakeoff.features.feature import decision_day
 from bakeoff.features.history.applying import with_history
+from bakeoff.features.history.recipe import IS_ACTIVE
 from bakeoff.features.history.sources import LogSource
 from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.models.fitted import Fitted
@@ -74,7 +76,7 @@ class Scored:
         """The counts of odd cells, then what was decided, for a terminal."""
         lines = list(self.reading)
         lines += [
-            f"{kind.capitalize()}: " + ", ".join(f"{n:,} in '{name}'" for name, n in counts.items())
+            f"{kind.capitalize()}: " + _commonest(counts)
             for kind, counts in self.issues.items()
             if counts and kind != "unreadable cells"
         ]
@@ -91,6 +93,13 @@ class Scored:
         if "control" in self.actions:
             lines.append(f"{self.actions['control'].sum():,} flagged rows are left as controls.")
         return [*lines, f"{line}: act on {len(acted):,}, for an expected gain of {gain}."]
+
+
+def _commonest(counts: dict[str, int], most: int = 6) -> str:
+    named = [f"{n:,} in '{name}'" for name, n in Counter(counts).most_common(most)]
+    return ", ".join(named) + (
+        f", and some in {len(counts) - most} more" if len(counts) > most else ""
+    )
 
 
 class _Read(NamedTuple):
@@ -150,7 +159,8 @@ class Model(ClassifierMixin, BaseEstimator):
         layout = self.contents.layout
         table, typed, X, _ = self._read(rows, layout.schema, **options)
         amounts = self.policy.amounts(typed.values, strict=False)
-        return self._act(self.contents.fitted.risk(X), amounts, layout.lots(table, X)).astype(int)
+        risk = np.where(self._is_idle(table), 0, self.contents.fitted.risk(X))
+        return self._act(risk, amounts, layout.lots(table, X)).astype(int)
 
     def contributions(self, rows: Records, **options: Any) -> pd.DataFrame:
         """Each feature's part in each row's log-odds before calibration, from a typical row."""
@@ -187,6 +197,9 @@ class Model(ClassifierMixin, BaseEstimator):
         table, typed, X, day = self._read(rows, layout.schema, **options)
         risk, lots, count = self.contents.fitted.risk(X), layout.lots(table, X), len(X)
         columns: dict[str, Any] = {layout.id_name: self._ids(table, count), "probability": risk}
+        # Nothing is left to prevent in those who have long gone.
+        idle = self._is_idle(table)
+        risk = np.where(idle, 0, risk)
 
         amounts, people, undecided = None, None, np.zeros(count, dtype=bool)
         if self.policy is None:
@@ -216,9 +229,12 @@ class Model(ClassifierMixin, BaseEstimator):
         if self.policy and undecided.any():
             why = f"Undecided: {' or '.join(self.policy.columns)} has no usable amount"
             reasons = [each.mask(undecided, "" if k else why) for k, each in enumerate(reasons)]
+        if idle.any():
+            why = "Not active: it has no recent line in the log"
+            reasons = [each.mask(idle, "" if k else why) for k, each in enumerate(reasons)]
         columns |= {f"reason_{k}": texts for k, texts in enumerate(reasons, start=1)}
         actions = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
-        strange = strange_values(layout.features, self.contents.profiles, X)
+        strange = strange_values(layout.features, self.contents.profiles, X, layout.history.growing)
         issues = {"unreadable cells": typed.unreadable, **strange}
         return Scored(actions, order, X, amounts, people, issues, typed.notes)
 
@@ -228,6 +244,11 @@ class Model(ClassifierMixin, BaseEstimator):
         if len(risk) == 1:
             return self.policy.pays(risk, amounts)
         return self.policy.act(risk, amounts, lots=lots)
+
+    def _is_idle(self, table: Table) -> np.ndarray:
+        if self.contents.layout.history.outcome and IS_ACTIVE in table:
+            return ~np.asarray(table[IS_ACTIVE], dtype=bool)
+        return np.zeros(1, dtype=bool)
 
     def people(self, table: Table) -> np.ndarray | None:
         """A hash of whom each row is about: its group or else its id, if the rows have one."""
@@ -257,7 +278,7 @@ class Model(ClassifierMixin, BaseEstimator):
         logs: Mapping[str, Any],
         *,
         date: str | None = None,
-        allow_empty: str | Sequence[str] = (),
+        accept_logs: str | Sequence[str] = (),
         **told: Any,
     ) -> pd.DataFrame:
         """The rows with a column for each feature that the model takes from the `logs`."""
@@ -271,7 +292,7 @@ class Model(ClassifierMixin, BaseEstimator):
             for name, each in logs.items()
         }
         day = check_parameters({"scoring": {"date": date or calendar_date.today()}}).scoring.date
-        excused = [allow_empty] if isinstance(allow_empty, str) else allow_empty
+        excused = [accept_logs] if isinstance(accept_logs, str) else accept_logs
         return with_history(
             self.contents.layout.history, table, sources, str(day), Told(**told), excused
         )
@@ -282,6 +303,7 @@ class Model(ClassifierMixin, BaseEstimator):
         schema: Schema,
         *,
         logs: Mapping[str, Any] | None = None,
+        accept_logs: str | Sequence[str] = (),
         date: str | None = None,
         allow_empty: str | Sequence[str] = (),
         **told: Any,
@@ -289,7 +311,7 @@ class Model(ClassifierMixin, BaseEstimator):
         layout = self.contents.layout
         if layout.history.logs and (logs is not None or not self._has_history(rows)):
             rows = self.with_history(
-                rows, {} if logs is None else logs, date=date, allow_empty=allow_empty, **told
+                rows, {} if logs is None else logs, date=date, accept_logs=accept_logs, **told
             )
             for note in Source.of(rows).notes:
                 logger.warning("%s", note)

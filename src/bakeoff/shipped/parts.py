@@ -11,7 +11,7 @@ from typing import Any
 from bakeoff.features.derived import Derived, Formula
 from bakeoff.features.encoding import Encoder
 from bakeoff.features.feature import Feature
-from bakeoff.features.history.recipe import Aggregate, LogOutcome, LogRecipe, Recipe
+from bakeoff.features.history.recipe import Aggregate, LogOutcome, LogProfile, LogRecipe, Recipe
 from bakeoff.features.layout import Layout
 from bakeoff.features.made import Arithmetic, Combination
 from bakeoff.models.baseline import Constant
@@ -58,6 +58,7 @@ PARTS: dict[str, type] = {
     "lighttrees": LightTrees,
     "linear": Linear,
     "logoutcome": LogOutcome,
+    "logprofile": LogProfile,
     "logrecipe": LogRecipe,
     "machine": Machine,
     "member": Member,

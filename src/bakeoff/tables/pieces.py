@@ -40,5 +40,5 @@ def read_pieces(path: Path, request: Request, wanted: Sequence[str]) -> Iterator
 
 def in_pieces(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     for table in map(stored.with_index_as_columns, tables):
-        for start in range(0, max(len(table), 1), PIECE_ROWS):
+        for start in range(0, len(table), PIECE_ROWS):
             yield tidy(table.iloc[start : start + PIECE_ROWS])

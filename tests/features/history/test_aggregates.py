@@ -161,6 +161,12 @@ def test_a_log_that_would_mislead_is_refused(change, cause):
         joined(logs={"invoices": change(LOGS["invoices"])})
 
 
+def test_ids_that_would_share_their_lines_are_refused():
+    for ids, cause in ((["s00000002"], "differ only in letter case"), ([""], "is empty in 1 rows")):
+        with pytest.raises(InputError, match=cause):
+            joined(TABLE.assign(customer_id=[*ids, *TABLE["customer_id"][1:]]))
+
+
 def test_logs_need_a_date_and_keep_to_their_limit(monkeypatch):
     with pytest.raises(InputError, match="Nothing says when"):
         joined(history={"as_of": None})

@@ -71,15 +71,18 @@ def test_a_short_log_is_folded_by_key_and_a_shorter_refused(shop):
         run_on(shop, as_of="2024-09-01")["joined_table"]
 
 
-def test_a_mistyped_year_does_not_make_everybody_lapse(shop):
-    stray = pd.concat([shop, shop.head(2).assign(day=pd.Timestamp("2052-01-01"))])
+def test_lines_that_are_dated_ahead_do_not_make_everybody_lapse(shop):
+    ahead = pd.Timestamp("2026-01-03") + pd.to_timedelta(2 * np.arange(30), "D")
+    stray = pd.concat(
+        [shop, shop.head(2).assign(day=pd.Timestamp("2052-01-01")), shop.head(30).assign(day=ahead)]
+    )
     pd.testing.assert_frame_equal(run_on(stray)["joined_table"], run_on(shop)["joined_table"])
 
 
 def test_a_table_of_today_tells_a_snapshot_nothing_of_its_future(shop):
     table = shop.groupby("buyer")["day"].agg(joined="min", last_order="max").reset_index()
     table["orders_ever"] = table["buyer"].map(shop["buyer"].value_counts())
-    run = run_on(shop, table, {"id": "buyer", "exclude": "orders_ever"})
+    run = run_on(shop, table, {"id": "buyer"})
     cells = run.typed_table.cells
     past = cells["last_order"] < cells["as_of"]
     assert cells["days since last_order"].notna().equals(past)
@@ -91,6 +94,9 @@ def test_a_table_of_today_tells_a_snapshot_nothing_of_its_future(shop):
     ]
     assert decisions["days since last_order"] in ("leak", "held")
     assert decisions["days since the last order"] == "used"
+    assert decisions["orders_ever"] == "held"
+    with pytest.raises(InputError, match="without those who have left"):
+        run_on(shop, table[table["last_order"] > "2025-10-01"], {"id": "buyer"})["joined_table"]
 
 
 def test_a_column_that_is_overwritten_later_is_found(shop):
@@ -104,7 +110,22 @@ def test_a_column_that_is_overwritten_later_is_found(shop):
 
 @pytest.fixture(scope="module")
 def study(shop):
-    return bakeoff.fit(history=history(shop), selection=SMALL)
+    return bakeoff.fit(
+        history=history(shop),
+        selection=SMALL,
+        economics={"event_cost": 100, "action_cost": 10, "capacity": 0.1},
+    )
+
+
+def test_those_who_have_long_gone_take_no_action_from_the_active(shop, study):
+    everyone = shop[["buyer"]].drop_duplicates()
+    decided = study.model.decide(everyone, logs={"orders": shop}, date="2026-01-01")
+    gone = ~decided["buyer"].isin(buyers(shop, pd.Timestamp("2026-01-01"), -365))
+    assert gone.sum() > 50
+    assert (decided.loc[gone, "act"].sum(), decided["act"].sum()) == (0, len(everyone) // 10)
+    assert decided.loc[gone, "reason_1"].str.startswith("Not active").all()
+    silent = study.model.decide({"buyer": "new"}, logs={"orders": shop.head(0)}, date="2026-01-01")
+    assert silent["act"].tolist() == [0]
 
 
 def test_the_shipped_recipe_gives_the_test_predictions_from_the_log(shop, study):
@@ -122,14 +143,35 @@ def test_the_shipped_recipe_gives_the_test_predictions_from_the_log(shop, study)
 
 
 def test_fresh_logs_that_would_mislead_are_refused(shop, study):
-    rows = study.test_predictions[["buyer"]]
+    rows, is_recent = study.test_predictions[["buyer"]], shop["day"] > "2025-11-01"
     for log, date, cause in (
         (shop, "2026-03-01", "long before the decision date"),
         (shop[shop["day"] > "2025-09-01"], "2026-01-01", "every count would be too low"),
         (shop.assign(buyer="X" + shop["buyer"]), "2026-01-01", "mostly match nobody"),
+        (shop[shop["buyer"] < "B0700"], "2026-01-01", "lacks keys|match nobody"),
+        (
+            shop[~shop["day"].between("2025-08-01", "2025-09-30")],
+            "2026-01-01",
+            "no line from 2025-08-01",
+        ),
+        (
+            shop.assign(buyer=shop["buyer"].mask(is_recent, "X" + shop["buyer"])),
+            "2026-01-01",
+            "changed its form",
+        ),
+        (
+            shop.assign(value=shop["value"].mask(is_recent)),
+            "2026-01-01",
+            "'value' has a value in 0%",
+        ),
+        (pd.concat([shop, shop[is_recent]]), "2026-01-01", "exports overlap"),
         (shop.drop(columns="value"), "2026-01-01", "lacks the column 'value'"),
     ):
         with pytest.raises(InputError, match=cause):
             study.model.decide(rows, logs={"orders": log}, date=date)
+    doubled = {"orders": pd.concat([shop, shop])}
+    assert len(
+        study.model.decide(rows, logs=doubled, date="2026-01-01", accept_logs="orders")
+    ) == len(rows)
     with pytest.raises(InputError, match="needs the log 'orders'"):
         study.model.decide(rows)

@@ -14,6 +14,10 @@ from bakeoff.tables.dates import DAY
 BLOCK_CELLS = 5_000_000  # rows times features in one query, which bounds its memory
 DIGITS = 9  # beyond them, a sum would show the order in which it was added up
 OTHER = "(another)"
+# A line with only a date may have been written at any hour of that day.
+_IS_DATE = f"time::BIGINT % {DAY:.0f} = 0"
+IS_KNOWN = f"time + CASE WHEN {_IS_DATE} THEN {DAY - 1:.0f} ELSE 0 END < decided - $3::DOUBLE"
+AGE = f"(decided - CASE WHEN {_IS_DATE} THEN decided % {DAY} ELSE 0 END - time) / {DAY}"
 
 
 def aggregate(lines: Lines, keys: np.ndarray, moments: np.ndarray) -> dict[str, pd.Series]:
@@ -23,16 +27,16 @@ def aggregate(lines: Lines, keys: np.ndarray, moments: np.ndarray) -> dict[str, 
         return {}
     found = np.full((len(aggregates), len(keys)), np.nan)
     found[[each.how in ("count", "total", "change") for each in aggregates]] = 0
-    decided, until = lines.on_its_clock(moments), lines.known_until(moments)
     select = ", ".join(f"({_sql(each, lines)})::DOUBLE" for each in aggregates)
     for rows in _blocks(keys, BLOCK_CELLS // len(aggregates)):
-        block = {"row": rows, "key": keys[rows], "decided": decided[rows], "until": until[rows]}
+        block = {"row": rows, "key": keys[rows], "decided": moments[rows]}
         lines.connection.register("block", pa.table(block))
         result = lines.query(
-            f"SELECT row, {select} FROM (SELECT *, (decided - time) / {DAY} AS age "
+            f"SELECT row, {select} FROM (SELECT *, {AGE} AS age "
             f"FROM {lines.table} JOIN block USING (key) "
-            "WHERE key BETWEEN ?::UBIGINT AND ?::UBIGINT AND time < until) GROUP BY row",
+            f"WHERE key BETWEEN $1::UBIGINT AND $2::UBIGINT AND {IS_KNOWN}) GROUP BY row",
             *keys[rows[[0, -1]]].tolist(),
+            lines.recipe.delay_days * DAY,
         )
         for values, column in zip(found, result.columns[1:], strict=True):
             values[result[0].to_numpy()] = _rounded(column.to_numpy())

@@ -10,8 +10,8 @@ import pandas as pd
 from bakeoff.core.errors import InputError, listed
 from bakeoff.features.history import checks, snapshots
 from bakeoff.features.history.aggregating import aggregate
-from bakeoff.features.history.lines import Keys, Lines, about_log, database, load_lines
-from bakeoff.features.history.recipe import AS_OF, LogRecipe, Recipe
+from bakeoff.features.history.lines import Lines, about_log, database, keys_of_rows, load_lines
+from bakeoff.features.history.recipe import AS_OF, IS_ACTIVE, LogRecipe, Recipe
 from bakeoff.features.history.sources import LogSource
 from bakeoff.tables.conventions import Told
 from bakeoff.tables.dates import seconds_of
@@ -26,45 +26,50 @@ def with_history(
     sources: Mapping[str, LogSource],
     date: str,
     told: Told,
-    allow_empty: Collection[str] = (),
+    accept_logs: Collection[str] = (),
 ) -> pd.DataFrame:
     """The rows with their features as of `date`. With no rows, all who are active then."""
     if rows is None and recipe.outcome is None:
         raise InputError("No batch is named. Add --params batch=FILE, or give the rows to score.")
-    excused, moment = set(map(name_key, allow_empty)), seconds_of(date)
+    vouched_for, moment = set(map(name_key, accept_logs)), seconds_of(date)
     with database() as connection:
         logs = {
             log.name: open_log(connection, number, log, sources, told, keep_ids=rows is None)
             for number, log in enumerate(recipe.logs)
         }
-        notes = [
-            f"In the log '{name}': {note}"
-            for name, lines in logs.items()
-            for note in (*lines.notes, *lines.remarks)
-        ]
         if recipe.outcome:
-            active = snapshots.active_keys(logs[recipe.outcome.log], recipe.outcome, moment)
-        if rows is None:
-            assert recipe.outcome is not None
-            rows = pd.DataFrame({recipe.id: snapshots.ids_of(logs[recipe.outcome.log], active)[1]})
-            rows = Source(file=recipe.outcome.log).attach(rows)
-        keys = Keys.of(pick_columns(rows, [recipe.id])[recipe.id]).hashes
+            own = logs[recipe.outcome.log]
+            active = snapshots.active_keys(own, recipe.outcome, moment)
+            if rows is None:
+                rows = Source(file=recipe.outcome.log).attach(
+                    pd.DataFrame({recipe.id: snapshots.ids_of(own, active)[1]})
+                )
+        assert rows is not None
         moments = _moments(recipe.time, rows, moment, told)
+        keys = keys_of_rows(pick_columns(rows, [recipe.id])[recipe.id], recipe.id, moments)
+        latest = moments.max() if len(rows) else moment
         columns: dict[str, Any] = {} if recipe.time else {AS_OF: as_dates(moments)}
         for name, lines in logs.items():
             with about_log(name):
-                dates = moments if len(rows) else np.array([moment])
                 checks.check_for_scoring(
-                    lines, keys, dates, recipe.id, may_be_empty=name_key(name) in excused
+                    lines, keys, latest, recipe.id, is_vouched_for=name_key(name) in vouched_for
                 )
             columns |= aggregate(lines, keys, moments)
     if not len(rows):
         raise InputError(f"Nobody has a line in the days before {date}. Check the date.")
-    if recipe.outcome and (idle := np.count_nonzero(~np.isin(keys, active))):
-        notes.append(
-            f"{idle:,} rows have no line in '{recipe.outcome.log}' in the last "
-            f"{recipe.outcome.active_days} days. The model learnt from no such row."
-        )
+    notes = [
+        f"In the log '{name}': {note}"
+        for name, lines in logs.items()
+        for note in (*lines.notes, *lines.remarks)
+    ]
+    if recipe.outcome:
+        columns[IS_ACTIVE] = np.isin(keys, active)
+        if idle := np.count_nonzero(~columns[IS_ACTIVE]):
+            notes.append(
+                f"{idle:,} rows have no line in '{recipe.outcome.log}' in the last "
+                f"{recipe.outcome.active_days} days. The model learnt from no such row, so they "
+                "stand last, with no action."
+            )
     return with_columns(rows, columns, notes)
 
 

@@ -5,6 +5,7 @@ its other columns, with a category as its hash. So no text of the user's is ever
 """
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ import pandas as pd
 import pyarrow as pa
 from joblib import cpu_count
 
-from bakeoff.core.errors import InputError
+from bakeoff.core.errors import InputError, listed
 from bakeoff.features.history.extent import Extent
 from bakeoff.features.history.recipe import LogRecipe
 from bakeoff.features.layout import hash_keys
@@ -31,7 +32,8 @@ from bakeoff.tables.words import BLANKS, match_column
 
 MEMORY = "1200MB"
 MOST_THREADS = 8  # each needs memory of its own
-UNUSABLE = 0.05  # the largest share of lines that may lack a key or a time
+# The largest shares of lines that may lack a key, as the orders of guests do, or a time.
+KEYLESS, TIMELESS = 0.5, 0.05
 NAMED_SHARE = 0.002  # of a piece's lines; no rarer category can become a feature
 
 
@@ -80,6 +82,28 @@ class Keys:
         return np.isin(self.distinct, hash_keys(list(BLANKS)))[self.codes]
 
 
+def keys_of_rows(cells: Cells, id_: str, moments: np.ndarray | float = 0.0) -> np.ndarray:
+    """The hashes by which rows find their lines. Two ids of one date must not share a hash."""
+    keys = Keys.of(cells)
+    if blank := keys.is_blank.sum():
+        raise InputError(
+            f"'{id_}' is empty in {blank:,} rows, which then match no line. Fill it in."
+        )
+    if pd.Index(keys.distinct).has_duplicates:
+        rows = pd.DataFrame(
+            {"key": keys.hashes, "moment": moments, "id": keys.spellings.take(keys.codes).array}
+        )
+        rows = rows.drop_duplicates()
+        if (alike := rows.duplicated(["key", "moment"], keep=False)).any():
+            raise InputError(
+                f"'{id_}' has {listed(rows[alike].sort_values('key')['id'], 2)}, which "
+                "differ only in "
+                "letter case or leading zeros, and so would share their lines. Write them alike "
+                "if they are one; if not, give them ids that differ by more."
+            )
+    return keys.hashes
+
+
 @dataclass
 class Lines:
     """One log in the database."""
@@ -105,18 +129,14 @@ class Lines:
     @cached_property
     def extent(self) -> Extent:
         days = self.query(
-            f"SELECT floor(time / {DAY}) AS day, count(*), count(*) FILTER (time % {DAY} != 0) "
-            f"FROM {self.table} GROUP BY day ORDER BY day"
+            f"SELECT floor(time / {DAY}) AS day, count(*) FROM {self.table} GROUP BY "
+            "day ORDER BY day"
         )
-        return Extent.of(*(column.to_numpy() for column in days.columns))
+        return Extent.of(days[0].to_numpy(), days[1].to_numpy(), self.recipe.quiet_days)
 
-    def known_until(self, moments: np.ndarray) -> np.ndarray:
-        """Only lines strictly before these moments count for decisions made at `moments`."""
-        return self.on_its_clock(moments - self.recipe.delay_days * DAY)
-
-    def on_its_clock(self, moments: np.ndarray) -> np.ndarray:
-        """A line with only a date may have been written at any hour of that day."""
-        return np.floor(moments / DAY) * DAY if self.extent.by_day else moments
+    def known_until(self, moment: float) -> float:
+        """Only lines strictly before this count for a decision at that moment."""
+        return float(moment - self.recipe.delay_days * DAY)
 
 
 def load_lines(
@@ -129,34 +149,40 @@ def load_lines(
     keep_ids: bool,
 ) -> Lines:
     """`keep_ids` also gathers each key as it was typed."""
-    lines, unusable = Lines(connection, f"log{number}", recipe), 0
-    unreadable: dict[str, int] = {}
+    lines, keyless = Lines(connection, f"log{number}", recipe), 0
+    values = "".join(
+        f", {lines.column(name)} "
+        + ("UBIGINT" if recipe.schema[name].kind == "category" else "DOUBLE")
+        for name in recipe.columns
+    )
+    connection.execute(f"CREATE TABLE {lines.table} (key UBIGINT, time DOUBLE{values})")
+    timeless, unreadable = 0, Counter[str]()
     for piece in pieces:
         check_log_size(lines.count + len(piece))
         _check_columns(piece, recipe)
         columns, keys, odd = _typed(piece, lines, told)
-        usable = ~keys.is_blank & columns["time"].is_valid().to_numpy(zero_copy_only=False)
-        connection.register("piece", pa.table(columns).filter(usable))
-        verb = f"INSERT INTO {lines.table}" if lines.count else f"CREATE TABLE {lines.table} AS"
-        connection.execute(f"{verb} SELECT * FROM piece")
+        no_key, no_time = keys.is_blank, np.asarray(columns["time"].is_null())
+        connection.register("piece", pa.table(columns).filter(~no_key & ~no_time))
+        connection.execute(f"INSERT INTO {lines.table} BY NAME SELECT * FROM piece")
         connection.unregister("piece")
 
-        lines.count, unusable = lines.count + len(piece), unusable + int(np.sum(~usable))
-        unreadable |= {name: unreadable.get(name, 0) + count for name, count in odd.items()}
+        lines.count += len(piece)
+        keyless, timeless = keyless + no_key.sum(), timeless + np.sum(no_time & ~no_key)
+        unreadable.update(odd)
         lines.notes += [note for note in Source.of(piece).notes if note not in lines.notes]
         lines.remarks += [note for note in Source.of(piece).remarks if note not in lines.remarks]
         if keep_ids:
-            new = keys.spellings.set_axis(keys.distinct)[
-                ~pd.Index(keys.distinct).isin(lines.ids.index)
-            ]
+            new = keys.spellings.set_axis(keys.distinct)
+            new = new[~new.index.isin(lines.ids.index)]
             lines.ids = pd.concat([lines.ids, new[~new.index.duplicated()]])
-    lack = (
-        f"{unusable:,} of {lines.count:,} lines have no '{recipe.key}' or no readable "
-        f"'{recipe.time}'"
-    )
-    if unusable > UNUSABLE * lines.count or not lines.count:
-        raise InputError(f"{lack}. Correct them, or name other columns as its key and time.")
-    lines.notes += [f"{lack}, and are left out."] if unusable else []
+    for count, most, what in (
+        (keyless, KEYLESS, f"'{recipe.key}'"),
+        (timeless, TIMELESS, f"readable '{recipe.time}'"),
+    ):
+        lack = f"{count:,} of {lines.count:,} lines have no {what}"
+        if count > most * lines.count:
+            raise InputError(f"{lack}. Correct or remove them, or name another column.")
+        lines.notes += [f"{lack}, and are left out."] if count else []
     lines.notes += [
         f"'{name}' has {count:,} unreadable cells, taken as missing."
         for name, count in unreadable.items()

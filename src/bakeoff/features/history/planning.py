@@ -12,6 +12,7 @@ from bakeoff.core.errors import InputError
 from bakeoff.features.history.lines import Lines
 from bakeoff.features.history.recipe import Aggregate, How, LogRecipe
 from bakeoff.parameters import Data, LogSettings
+from bakeoff.tables.conventions import zone_of
 from bakeoff.tables.inference import infer_schema
 from bakeoff.tables.schema import Column
 from bakeoff.tables.words import find_column, name_words
@@ -44,6 +45,13 @@ def plan_columns(
     )
     clock, typed = infer_schema(first[[time]], reading.model_copy(update={"types": {time: "date"}}))
     earlier = typed.values[time] < before
+    # Which offset is the commonest must not depend on later lines either.
+    offsets = (
+        clock[time].readings(first[time][earlier]).offsets
+        if earlier.any() and clock[time].zone != "none"
+        else None
+    )
+    moment = clock[time] if offsets is None else replace(clock[time], zone=zone_of(offsets))
     others = first.drop(columns=[key, time, *excluded])[earlier if earlier.any() else slice(None)]
     types = {each: kind for each, kind in types.items() if each in others}
     schema, typed = infer_schema(
@@ -66,10 +74,12 @@ def plan_columns(
             chosen.append(replace(column, labels=()) if column.kind == "category" else column)
         else:
             left_out[column.name] = f"one too many; {setting}.exclude makes room"
-    used = replace(schema, columns=(*clock.columns, *numbers, *categories))
+    used = replace(schema, columns=(moment, *numbers, *categories))
     reasons = ", ".join(f"'{each}' ({why})" for each, why in left_out.items())
     notes = [f"No features are made of {reasons}."] if left_out else []
-    return LogRecipe(name, key, time, settings.delay_days, used), notes
+    return LogRecipe(
+        name, key, time, settings.delay_days, used, quiet_days=settings.quiet_days
+    ), notes
 
 
 def _why_not(column: Column, values: np.ndarray) -> str:
@@ -104,7 +114,7 @@ def plan_aggregates(
     for days in windows:
         planned.append(Aggregate(f"{many} {_within(days)}", "count", days=days))
         planned.append(Aggregate(f"change in {many}, {_against(days)}", "change", days=days))
-    for column in (each for each in recipe.schema.columns if each.name != recipe.time):
+    for column in (recipe.schema[name] for name in recipe.columns):
         if column.kind == "category":
             planned += _of_category(
                 column.name, _common(lines, column.name, before), recipe.name, windows

@@ -1,13 +1,14 @@
 """How features are made of logs. It ships in the model."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from bakeoff.tables.schema import Schema
 from bakeoff.tables.words import name_key
 
 AS_OF = "as_of"  # the column that holds each row's decision date, where the table has none
+IS_ACTIVE = "is active in the log"  # a batch's column, where the outcome is in a log
 How = Literal[
     "count",
     "since first",
@@ -37,9 +38,25 @@ class Aggregate:
         return self.how == "latest" and bool(self.labels)
 
     @property
+    def grows(self) -> bool:
+        """Whether it rises merely because the log gets longer."""
+        return not self.days and self.how in ("count", "total", "since first")
+
+    @property
     def counts_lines(self) -> bool:
         """Whether it moves with the number and the timing of lines, and not only their values."""
         return not self.column or self.how in ("total", "change")
+
+
+@dataclass(frozen=True)
+class LogProfile:
+    """What training's log was like at its latest decision date, to hold a later one against."""
+
+    span_days: float = 0.0  # how far back it reached
+    matched: float = 0.0  # the share of rows that had a line
+    returning: float = 0.0  # the lowest share of keys that came again
+    repeated: float = 0.0  # the share of lines that were copies
+    filled: dict[str, float] = field(default_factory=dict)  # by column, the share with a value
 
 
 @dataclass(frozen=True)
@@ -50,9 +67,13 @@ class LogRecipe:
     delay_days: float
     schema: Schema  # the time, and the columns that are aggregated
     aggregates: tuple[Aggregate, ...] = ()
-    # Of training's log, to hold a later one against:
-    span_days: float = 0.0  # how far back it reached from the latest decision
-    matched: float = 0.0  # the share of rows that had a line
+    quiet_days: float | None = None
+    profile: LogProfile = field(default_factory=LogProfile)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those besides the key and the time."""
+        return [name for name in self.schema.names if name != self.time]
 
     def source_of(self, aggregate: Aggregate) -> str:
         """What `data.keep` and `data.exclude` call all the features that are made of the same."""
@@ -90,6 +111,10 @@ class Recipe:
     @property
     def names(self) -> list[str]:
         return [each.name for each in self.aggregates]
+
+    @property
+    def growing(self) -> set[str]:
+        return {each.name for each in self.aggregates if each.grows}
 
     def made_of(self, source: str) -> list[str]:
         """The features of a log, or of `log.column`."""

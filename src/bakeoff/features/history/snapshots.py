@@ -31,8 +31,7 @@ def snapshot_dates(lines: Lines, outcome: LogOutcome, most: int, today: float) -
 
 
 def active_keys(lines: Lines, outcome: LogOutcome, date: float) -> np.ndarray:
-    known_until = float(lines.known_until(np.array(date)))
-    return _keys_between(lines, date - outcome.active_days * DAY, known_until)
+    return _keys_between(lines, date - outcome.active_days * DAY, lines.known_until(date))
 
 
 def outcomes_of(lines: Lines, outcome: LogOutcome, keys: np.ndarray, date: float) -> np.ndarray:

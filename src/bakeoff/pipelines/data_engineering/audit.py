@@ -63,6 +63,9 @@ def audit_columns(
     doubtful = kinship.open_to_doubt(probes, recipe)
     verdicts = judge(doubtful, roles.kept, {*roles.kept, *filter(None, [roles.time])}, excluded)
     leaks = kinship.settling_values(doubtful, recipe, roles.kept) | verdicts.rulings
+    if recipe.outcome:
+        answered = {*roles.kept, *roles.out, *kinship.timeless(schema, values, derived)}
+        leaks = kinship.shown_as_of_today(probes, recipe, answered) | leaks
     leaks |= kinship.of_log_features(recipe, leaks, roles.kept)
     leaks = kinship.of_derived(derived, leaks, roles.kept) | leaks
     _check_amounts(roles, leaks, derived)
@@ -77,12 +80,14 @@ def audit_columns(
         own = by_column[column.name]
         own = own if column.name in rulings else without(own, rulings)
         auc = max((probe.auc for probe in own), default=np.nan)
+        # A snapshot's features were cut at its date, so nobody needs to be asked about them.
+        is_strong = auc >= STRONG and not (recipe.outcome and column.name in recipe.names)
         if column.name in rulings:
             ruling = rulings[column.name]
         elif not own:
             ruling = Ruling("constant", "It gives nothing that varies among the development rows.")
         else:
-            ruling = Ruling("used", _use(own, auc, column.name in roles.kept))
+            ruling = Ruling("used", _use(own, auc, column.name in roles.kept, is_strong))
         with_it, without_it = verdicts.figures.get(column.name, (np.nan, np.nan))
         records.append(
             {
@@ -90,7 +95,7 @@ def audit_columns(
                 "type": "yes/no" if column.kind == "flag" else column.kind,
                 **ruling._asdict(),
                 "auc_alone": auc,
-                "strong": ruling.decision == "used" and auc >= STRONG,
+                "strong": ruling.decision == "used" and is_strong,
                 "missing": np.isnan(values[column.name]).mean(),
                 "auc_with": with_it,
                 "auc_without": without_it,
@@ -115,7 +120,7 @@ def _check_amounts(roles: Roles, rulings: dict[str, Ruling], derived: Derived) -
             )
 
 
-def _use(probes: Sequence[Probe], auc: float, kept: bool) -> str:
+def _use(probes: Sequence[Probe], auc: float, kept: bool, is_strong: bool) -> str:
     feature = probes[0].feature
     if feature.part:
         parts = dict.fromkeys(_part(probe.feature) for probe in probes)
@@ -126,7 +131,7 @@ def _use(probes: Sequence[Probe], auc: float, kept: bool) -> str:
         how = f"{len(feature.labels):,} categories." if feature.labels else "Used as it is."
     if kept:
         return f"Listed in data.keep. {how}"
-    return f"Strong alone (AUC {auc:.2f}): is it known at decision time?" if auc >= STRONG else how
+    return f"Strong alone (AUC {auc:.2f}): is it known at decision time?" if is_strong else how
 
 
 def _part(feature: Feature) -> str | None:

@@ -1,17 +1,21 @@
 """Rulings that pass from a column to those that are made of it, or of the same."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from bakeoff.features.derived import Derived
-from bakeoff.features.history.recipe import Recipe
+from bakeoff.features.history.recipe import AS_OF, Recipe
+from bakeoff.pipelines.data_engineering.deriving import dates_of_snapshots, days_since
 from bakeoff.pipelines.data_engineering.identifiers import Ruling
 from bakeoff.pipelines.data_engineering.leaks import marks
 from bakeoff.pipelines.data_engineering.probes import Probe
+from bakeoff.tables.schema import Schema
 
 SETTLED = 0.05  # the share of an outcome's rows, from which a value that marks them is asked about
+TELLING = 0.55  # an AUC
+AHEAD = 0.01  # the share of rows in which a date may lie ahead by mistake
 CATCHING = ("leak", "held", "excluded", "protected", "weight", "holdout", "incumbent")
 
 
@@ -73,6 +77,25 @@ def settling_values(
         for name, rows in marks(own, outcome).items()
         if rows.sum() >= SETTLED * np.sum(own[0].y == outcome)
     }
+
+
+def shown_as_of_today(
+    probes: Sequence[Probe], recipe: Recipe, answered: Collection[str]
+) -> dict[str, Ruling]:
+    """Beside snapshots, a table's column may have been set by the outcome that it foretells."""
+    question = "The table shows today. Was this the same at every snapshot?"
+    own = (p for p in probes if p.feature.name not in {*recipe.names, *answered})
+    return {
+        probe.feature.name: Ruling("held", f"It reaches an AUC of {probe.auc:.2f}. {question}")
+        for probe in own
+        if probe.auc >= TELLING and probe.is_telling and not probe.feature.part
+    }
+
+
+def timeless(schema: Schema, values: Mapping[str, np.ndarray], derived: Derived) -> set[str]:
+    """Derived columns, which answer through their sources, and dates that no snapshot precedes."""
+    ahead = (n for n in dates_of_snapshots(schema) if np.mean(values[n] >= values[AS_OF]) > AHEAD)
+    return set(derived.names) - set(map(days_since, ahead))
 
 
 def open_to_doubt(probes: Sequence[Probe], recipe: Recipe) -> list[Probe]:

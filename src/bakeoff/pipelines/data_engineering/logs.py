@@ -14,7 +14,7 @@ from bakeoff.features.history import checks, planning
 from bakeoff.features.history.aggregating import aggregate
 from bakeoff.features.history.applying import as_dates
 from bakeoff.features.history.extent import day_of
-from bakeoff.features.history.lines import Keys, Lines, about_log, database, load_lines
+from bakeoff.features.history.lines import Lines, about_log, database, keys_of_rows, load_lines
 from bakeoff.features.history.recipe import AS_OF, LogOutcome, Recipe
 from bakeoff.features.history.sources import LogSource
 from bakeoff.parameters import Data, History
@@ -83,17 +83,19 @@ def join_logs(
                 else data.id or opened[outcome.log].recipe.key
             )
             made, keys, moments = take_snapshots(
-                table, id_, opened[outcome.log], outcome, history.snapshots, today
+                table, id_, opened[outcome.log], outcome, history, today
             )
             rows = _Decisions(made, id_, keys, moments)
-        everyone = rows.keys if table is None else Keys.of(table[rows.id]).hashes
+        # All whom the lines may be about, active or not.
+        everyone = (
+            opened[outcome.log].ids.index.to_numpy() if outcome and table is None else rows.keys
+        )
+        everyone = (
+            everyone if table is None or not outcome else keys_of_rows(table[rows.id], rows.id)
+        )
         for name, lines in opened.items():
             with about_log(name):
-                is_partial = (
-                    history.logs[name].partial
-                    or bool(data.weight or data.event_rate)
-                    or table is None
-                )
+                is_partial = history.logs[name].partial or bool(data.weight or data.event_rate)
                 _plan(lines, rows, everyone, history, is_partial=is_partial)
         recipe = Recipe(
             rows.id,
@@ -133,7 +135,7 @@ def _id_column(table: pd.DataFrame, data: Data) -> str:
 
 def _own_decisions(table: pd.DataFrame, data: Data, history: History) -> _Decisions:
     id_ = _id_column(table, data)
-    keys = Keys.of(table[id_]).hashes
+    keys = keys_of_rows(table[id_], id_, np.arange(len(table)) if data.time else 0.0)
     if data.time:
         time = find_column(data.time, table, "data.time")
         types = {name: kind for name, kind in data.types.items() if match_column(name, [time])}
@@ -203,17 +205,13 @@ def _open(
 def _plan(
     lines: Lines, rows: _Decisions, everyone: np.ndarray, history: History, *, is_partial: bool
 ) -> None:
-    matched = checks.check_for_training(
-        lines, everyone, rows.moments, rows.id, is_partial=is_partial
-    )
     latest, reach = rows.moments.max(), (np.median(rows.moments) - lines.extent.start) / DAY
     lines.recipe = replace(
         lines.recipe,
+        profile=checks.check_for_training(lines, everyone, latest, rows.id, is_partial=is_partial),
         aggregates=planning.plan_aggregates(
-            lines, history.windows, float(lines.known_until(latest)), reach
+            lines, history.windows, lines.known_until(latest), reach
         ),
-        span_days=float(latest - lines.extent.start) / DAY,
-        matched=matched,
     )
 
 

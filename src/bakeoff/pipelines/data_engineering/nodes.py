@@ -121,6 +121,7 @@ def seal_test_rows(
         sampling=None
         if table.weights is None
         else Sampling(roles.weight, float(table.y.mean()), development.sealed_rows),
+        logs=[log.name for log in table.recipe.logs],
         snapshots=snapshot_facts(table, rows),
     )
     logger.info(
@@ -177,7 +178,7 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
     incumbent = unaudited.roles.incumbent
     is_innocent = (audit["type"] == "date") & audit["decision"].isin(["used", "constant"])
     dates = {name: unaudited.values[name] for name in audit.loc[is_innocent, "column"]}
-    dated = unaudited.roles.time or dating_column(dates)
+    dated = unaudited.roles.time or (None if unaudited.recipe.logs else dating_column(dates))
     # In a coarse table, equal features do not make two rows the same row.
     kinds = [
         "ids" if unaudited.coarse and layout.id else "rows",

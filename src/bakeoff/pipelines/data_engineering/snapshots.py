@@ -9,15 +9,18 @@ from bakeoff.core.errors import InputError, listed
 from bakeoff.core.rows import Rows
 from bakeoff.core.splits import FIRST_TRAINING
 from bakeoff.features.history import snapshots
+from bakeoff.features.history.checks import check_is_whole
 from bakeoff.features.history.extent import day_of
-from bakeoff.features.history.lines import Keys, Lines, about_log
+from bakeoff.features.history.lines import Lines, about_log, keys_of_rows
 from bakeoff.features.history.recipe import LogOutcome
-from bakeoff.parameters import Data
+from bakeoff.parameters import Data, History
 from bakeoff.policy.controls import drawn
+from bakeoff.tables.dates import DAY
 from bakeoff.tables.source import Source
 
 MOST_ROWS = 400_000  # beyond them, a random share of the keys is followed
 DATES_FOR_FOLDS = 4  # development dates that it takes to tune and compare in time order
+STRANGERS = 0.02  # the share of active keys that a table may lack
 _OWN_DRAW = np.uint64(0x5851F42D4C957F2D)  # so that the share has nothing to do with the controls
 
 
@@ -30,17 +33,23 @@ def check_settings(data: Data) -> None:
 
 
 def take_snapshots(
-    table: pd.DataFrame | None, id_: str, lines: Lines, outcome: LogOutcome, most: int, today: float
+    table: pd.DataFrame | None,
+    id_: str,
+    lines: Lines,
+    outcome: LogOutcome,
+    history: History,
+    today: float,
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """The rows with their outcome, their keys, and their dates. A `table` adds its own columns."""
     with about_log(outcome.log):
-        dates = snapshots.snapshot_dates(lines, outcome, most, today)
+        dates = snapshots.snapshot_dates(lines, outcome, history.snapshots, today)
+        check_is_whole(lines, snapshots.complete_until(lines, today))
     active = [snapshots.active_keys(lines, outcome, date) for date in dates]
     notes = []
     if lines.extent.later_strays:
         notes.append(
-            f"{lines.extent.later_strays:,} lines of '{outcome.log}' are dated long after all "
-            "others, and are left out."
+            f"{lines.extent.later_strays:,} lines of '{outcome.log}' trickle in after "
+            f"{day_of(lines.extent.end - DAY)}, which is taken as its end."
         )
     if table is None:
         keys, ids = snapshots.ids_of(lines, np.unique(np.concatenate(active)))
@@ -48,10 +57,18 @@ def take_snapshots(
     else:
         keys = _unique_keys(table, id_)
         ever = np.unique(np.concatenate(active))
-        if strangers := np.count_nonzero(~np.isin(ever, keys)):
+        strangers = np.count_nonzero(~np.isin(ever, keys))
+        if strangers > STRANGERS * len(ever) and not history.logs[outcome.log].partial:
+            raise InputError(
+                f"{strangers:,} of the {len(ever):,} active keys of the log '{outcome.log}' match "
+                f"nobody in '{id_}'. A table without those who have left would make lapsing look "
+                "rare. Add them, or check that the keys are written alike. If the table is a part "
+                f"that was not picked by outcome, set history.logs.{outcome.log}.partial to true."
+            )
+        if strangers:
             notes.append(
-                f"{strangers:,} active keys of '{outcome.log}' are not in the table, and are left "
-                "out. If it lacks those who have left, the model will miss what they were like."
+                f"{strangers:,} active keys of '{outcome.log}' are not in the table, "
+                "and are left out."
             )
         if idle := np.count_nonzero(~np.isin(keys, ever)):
             notes.append(
@@ -75,6 +92,11 @@ def take_snapshots(
         snapshots.outcomes_of(lines, outcome, keys[own], date)
         for own, date in zip(positions, dates, strict=True)
     ]
+    if np.all(np.concatenate(events) == (outcome.when == "none")):
+        raise InputError(
+            f"No value of '{lines.recipe.key}' in the log '{outcome.log}' ever comes again. Name "
+            "the customer's column as its key, and not the line's own number."
+        )
     taken, source = np.concatenate(positions), Source.of(table)
     rows = table.iloc[taken].reset_index(drop=True)
     rows[outcome.name] = pd.Series(["no", "yes"]).take(np.concatenate(events).astype(int)).array
@@ -83,7 +105,7 @@ def take_snapshots(
 
 
 def _unique_keys(table: pd.DataFrame, id_: str) -> np.ndarray:
-    keys = Keys.of(table[id_]).hashes
+    keys = keys_of_rows(table[id_], id_)
     if (repeated := pd.Series(keys).duplicated()).any():
         raise InputError(
             f"With history.outcome the table has one row for each '{id_}', but "

@@ -8,7 +8,7 @@ from scipy.special import logit
 
 from bakeoff.core.errors import listed
 from bakeoff.core.pages import percent
-from bakeoff.pipelines.monitoring.evidence import amounts_of
+from bakeoff.pipelines.monitoring.evidence import Tally, amounts_of
 from bakeoff.pipelines.monitoring.status import Drift, Expected, Reason, Share
 from bakeoff.shipped.log import Bands, Batch
 from bakeoff.shipped.profile import MISSING, NEW, USUAL
@@ -18,7 +18,8 @@ from bakeoff.stats.metrics import ratio
 LARGE_SHIFT = 0.5  # of the score, as a stability index
 OUTSIDE_ROWS, OUTSIDE_SHARE = 10, 0.25  # of a column's unusual values, beyond training's range
 NAMED = 8
-FAR_ODDS, SURE = np.log(1.2), 3  # in log-odds, and in standard errors
+APART_ODDS, FAR_ODDS, FAR_OUTCOMES = np.log([1.1, 1.2, 2])
+SURE = 3  # standard errors
 
 
 def find_drift(batch: Batch) -> list[Drift]:
@@ -79,20 +80,29 @@ def drift_reasons(drift: list[Drift], *, twice: bool, borne_out: bool) -> Iterat
         yield Reason("ok", "Neither the risks nor any column has drifted.")
 
 
-def sampling_reasons(batch: Batch, expected: Expected) -> Iterator[Reason]:
-    """A model that learnt from a sample of one outcome meets far fewer risky rows in use."""
+def sampling_reasons(batch: Batch, expected: Expected, judged: Tally | None) -> Iterator[Reason]:
+    """A model that learnt from a sample of one outcome meets other risks, and outcomes, in use.
+
+    `judged` are its rows with outcomes, if they are enough.
+    """
     assumed, mean = batch.event_rate, expected.mean_risk
-    if assumed is None or abs(logit(mean) - logit(assumed)) < FAR_ODDS:
+    if assumed is None:
         return
+    advice = (
+        "A likely cause is sampling: if the training rows were picked by their outcome, every risk "
+        "and gain is off. Then set data.event_rate or data.weight before you retrain."
+    )
+    rate = f"the event rate of {percent(assumed, 1)} that the model assumes"
+    shift, error = judged.shift if judged else (0.0, 0.0)
+    if abs(shift) - SURE * error >= FAR_OUTCOMES:
+        yield Reason("watch", f"The outcomes are far from {rate}. {advice}")
+        return
+    apart = abs(logit(mean) - logit(assumed))
     # A mean of risks varies less than a mean of outcomes would.
-    if abs(mean - assumed) >= SURE * np.sqrt(assumed * (1 - assumed) / batch.units):
-        yield Reason(
-            "watch",
-            f"The mean risk is {percent(mean, 1)}, far from the event rate of "
-            f"{percent(assumed, 1)} that the model assumes. A likely cause is sampling: if the "
-            "training rows were picked by their outcome, every risk and gain is off. Then set "
-            "data.event_rate or data.weight, and retrain.",
-        )
+    is_sure = abs(mean - assumed) >= SURE * np.sqrt(assumed * (1 - assumed) / batch.units)
+    if is_sure and apart >= APART_ODDS and judged is None:
+        level = "watch" if apart >= FAR_ODDS else "ok"
+        yield Reason(level, f"The mean risk is {percent(mean, 1)}, well off {rate}. {advice}")
 
 
 def expected(rows: pd.DataFrame) -> Expected:

@@ -7,11 +7,12 @@ import pandas as pd
 from bakeoff.core.digests import digest
 from bakeoff.features.history import snapshots
 from bakeoff.features.history.applying import open_log
-from bakeoff.features.history.checks import check_covers
+from bakeoff.features.history.checks import check_is_whole, check_keys_go_on
 from bakeoff.features.history.extent import day_of
 from bakeoff.features.history.lines import about_log, database
 from bakeoff.features.history.recipe import Recipe
 from bakeoff.features.history.sources import LogSource
+from bakeoff.features.history.tallies import RECENT
 from bakeoff.parameters import Monitoring, Scoring
 from bakeoff.shipped.log import Log, Outcomes
 from bakeoff.tables.conventions import Told
@@ -59,7 +60,8 @@ def outcomes_in_log(
                 )
                 continue
             with about_log(name):
-                check_covers(lines, rows["id"].to_numpy(), recipe.id)
+                check_is_whole(lines, ripe)
+                check_keys_go_on(lines, min(start + RECENT, end))
             found = snapshots.outcomes_of(lines, outcome, rows["id"].to_numpy(), start)
             rows = rows[["key"]].assign(outcome=found.astype(float), batch=batch.key, assumed=False)
             if batch.key in known:

@@ -127,8 +127,11 @@ def _reasons(own: list[Seen], judgement: verdict.Judgement | None) -> list[Reaso
             borne_out=is_sound and any(each.judged.is_enough for each in shifted),
         )
     )
-    if not (is_sound and judgement and judgement.evidence.judged.is_enough):
-        reasons += drifting.sampling_reasons(own[-1].batch, own[-1].expected)
+    judged = (
+        judgement.evidence.judged if judgement and judgement.evidence.judged.is_enough else None
+    )
+    if not (is_sound and judged):
+        reasons += drifting.sampling_reasons(own[-1].batch, own[-1].expected, judged)
     if judgement is None:
         return [
             *reasons,

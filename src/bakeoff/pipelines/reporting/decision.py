@@ -136,8 +136,9 @@ def closing_lines(say: Vocabulary, trust: Sequence[str] = ()) -> Iterator[str]:
                 f"Policy: {say.rule.replace('`', '')}; test profit {say.money(profit.value)} "
                 f"({say.money_range(profit)})"
                 + (
-                    f" on the {s.data.sampling.test_rows_stand_for:,} that they stand for"
-                    if s.data.sampling
+                    f", for the {s.data.sampling.test_rows_stand_for:,} that the test "
+                    "rows stand for"
+                    if s.data.sampling and s.data.sampling.weight
                     else ""
                 )
             )

@@ -175,7 +175,9 @@ def _trade_offs(say: Vocabulary) -> Iterator[Point]:
     counts, study, test = s.test.confusion, policy.out_of_fold, s.test
     assert counts is not None
     yield Point(
-        f"On the test you would {say.action} {counts.tp + counts.fp:,} {say.rows}, catching "
+        f"On the test{', weighted to the real rows,' * bool(s.data.sampling)} you "
+        f"would {say.action} "
+        f"{counts.tp + counts.fp:,} {say.rows}, catching "
         f"{counts.tp:,} of {counts.tp + counts.fn:,} {say.events}, with {counts.fp:,} "
         "false alarms."
     )
@@ -242,6 +244,8 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
             Point(
                 f"{names(strong, 3)} {'is' if len(strong) == 1 else 'are'} strong alone. If not "
                 "known at decision time, these figures are too good."
+                + " Check that the outcome's period begins no earlier than the decision date."
+                * bool(s.data.logs and not s.data.snapshots)
             )
         )
     for code in ("test_once", "test_agrees", "calibrated", "unsaturated"):
@@ -347,7 +351,7 @@ def _tested_on(say: Vocabulary) -> Iterator[Point]:
         yield Point(
             f"It learnt from {len(taken.dates) - 1} earlier snapshot{'s' * (len(taken.dates) > 2)} "
             f"of those with a line in {quoted(taken.log)} in the {taken.active_days} days before. "
-            f"The figures are for such known {say.rows} at a later date."
+            f"Most of the test's {say.rows} were among them, as they will be in use."
         )
     elif data.group and data.split != "client":
         yield Point(
@@ -365,7 +369,7 @@ def _over_time(say: Vocabulary) -> Iterator[Point]:
     if (periods := say.summary.periods) is None:
         return
     spans = [" to ".join(dict.fromkeys(span)) for span in (periods.development, periods.test)]
-    text = f"Development covers {spans[0]}, and the test {spans[1]}."
+    text = f"By {quoted(periods.column)}, development covers {spans[0]}, and the test {spans[1]}."
     if periods.roc_auc:
         text += " Period by period, ROC AUC ran from {:.3f} to {:.3f}.".format(*periods.roc_auc)
     yield Point(text, MUST if say.summary.data.time else MAY)

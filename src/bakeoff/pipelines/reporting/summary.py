@@ -72,6 +72,7 @@ class TableFacts:
     trend: Trend | None
     event_rate: float  # that every figure assumes
     sampling: Sampling | None
+    logs: list[str]
     snapshots: Snapshots | None
 
 
