@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import yaml
 from pyarrow import csv
 
 from bakeoff.features.history.applying import with_history
@@ -97,16 +98,33 @@ def write_long_log(path, lines, customers):
         writer = writer or csv.CSVWriter(path, pa.table(piece).schema)
         writer.write(pa.table(piece))
     writer.close()
+    left = (stops < 44) & (rng.random(customers) < 0.3) | (rng.random(customers) < 0.05)
+    pd.DataFrame({"customer": ids, "left": left}).to_csv(
+        path.with_name("customers.csv"), index=False
+    )
 
 
 def long(folder, lines=50_000_000, customers=1_000_000):
     write_long_log(folder / "purchases.csv", int(lines), int(customers))
-    options = ("--log", "purchases.csv", "--log-key", "customer", "--log-time", "at", "--lapse", 90)
-    run = timed("bakeoff", "new", "shop", *options, cwd=folder, memory=True)
-    yield f"bakeoff new: {run.seconds:.0f} s, {run.gigabytes:.1f} GB"
+    purchases = {"file": "purchases.csv", "key": "customer", "time": "at"}
+    history = {"logs": {"purchases": purchases}}
+    lapse = {"log": "purchases", "when": "none", "within_days": 90}
+    for name, settings in {
+        "alone": {"history": history | {"outcome": lapse}},
+        "table": {
+            "data": {"file": "customers.csv", "target": "left", "id": "customer"},
+            "history": history | {"as_of": "2025-10-01"},
+        },
+    }.items():
+        (folder / "conf" / name).mkdir()
+        (folder / "conf" / name / "parameters.yml").write_text(yaml.safe_dump(settings))
     scoring = ("--pipeline", "scoring", "--params", "history.as_of=2025-12-31")
-    for what, arguments in (("the whole run", ()), ("scoring", scoring)):
-        run = kedro(folder, "shop", *arguments, memory=True)
+    for what, arguments in {
+        "the whole run, from the log alone": ("alone",),
+        "scoring all who are active": ("alone", *scoring),
+        "the whole run, with a table of all customers": ("table",),
+    }.items():
+        run = kedro(folder, *arguments, memory=True)
         yield f"{what}: {run.seconds:.0f} s, {run.gigabytes:.1f} GB"
 
 

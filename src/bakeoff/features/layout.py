@@ -39,9 +39,9 @@ class Layout:
     def own_inputs(self) -> list[str]:
         """The columns that a row has to bring for its risk: none from an expression or a log."""
         sources = self.derived.only(self.inputs).sources.names
-        made = {*self.derived.names, *self.history.names, *([AS_OF] if self.history.logs else [])}
+        made = {*self.derived.names, *self.history.names, *([AS_OF] if self.history else [])}
         own = [name for name in (*self.inputs, *sources) if name not in made]
-        return list(dict.fromkeys([*own, *([self.history.id] if self.history.logs else [])]))
+        return list(dict.fromkeys([*own, *([self.history.id] if self.history else [])]))
 
     @property
     def id_name(self) -> str:

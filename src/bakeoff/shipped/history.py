@@ -23,7 +23,7 @@ def batch_with_history(
 ) -> tuple[pd.DataFrame, Scoring]:
     """`as_of` is the date in the client's settings. The one of training is never taken unasked."""
     recipe = model.contents.layout.history
-    if not recipe.logs:
+    if not recipe:
         if batch is None:
             raise InputError("No batch is named. Add --params batch=FILE.")
         return batch, scoring
@@ -36,8 +36,7 @@ def batch_with_history(
     if scoring.date is None and is_old and not recipe.time:
         raise InputError(
             f"history.as_of is still {as_of}, no later than in training. Name the day of "
-            "deciding with "
-            "--params history.as_of=DATE."
+            "deciding with --params history.as_of=DATE."
         )
     day = scoring.date or (None if is_old else as_of) or date.today().isoformat()
     table = model.with_history(

@@ -16,7 +16,7 @@ from bakeoff.core.files import plain
 from bakeoff.features.derived import Table
 from bakeoff.features.feature import decision_day
 from bakeoff.features.history.applying import with_history
-from bakeoff.features.history.recipe import IS_ACTIVE
+from bakeoff.features.history.recipe import AS_OF, IS_ACTIVE
 from bakeoff.features.history.sources import LogSource
 from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.models.fitted import Fitted
@@ -309,7 +309,7 @@ class Model(ClassifierMixin, BaseEstimator):
         **told: Any,
     ) -> _Read:
         layout = self.contents.layout
-        if layout.history.logs and (logs is not None or not self._has_history(rows)):
+        if layout.history and (logs is not None or not self._has_history(rows)):
             rows = self.with_history(
                 rows, {} if logs is None else logs, date=date, accept_logs=accept_logs, **told
             )
@@ -326,7 +326,8 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def _has_history(self, rows: Records | None) -> bool:
         """Whether the rows come from `with_history`, or bring those columns some other way."""
-        needed = self.contents.layout.history.names
+        layout = self.contents.layout
+        needed = [*layout.history.names, *{AS_OF}.intersection(layout.derived.sources.names)]
         return isinstance(rows, pd.DataFrame | Mapping) and set(needed) <= set(rows)
 
     def _table(self, rows: Records | None) -> Table:

@@ -22,7 +22,7 @@ class Shape(NamedTuple):
 def parse_rows(content: bytes, shape: Shape) -> pd.DataFrame:
     try:
         table = _parse(content, shape, quoted=True)
-        if b'"' in content:
+        if b'"' in content and not _is_a_row_a_line(table, content):
             _check_nothing_swallowed(table, content, shape)
         return table
     except InputError as fault:
@@ -68,6 +68,14 @@ def _parse(content: bytes, shape: Shape, *, quoted: bool) -> pd.DataFrame:
             f"'{start[:60]}') has {row.actual_columns} cells where the table has {shape.width}. "
             f"Correct or remove it, and quote values that contain '{shape.separator}'."
         ) from error
+
+
+def _is_a_row_a_line(table: pd.DataFrame, content: bytes) -> bool:
+    """Counting the line ends is far quicker than looking for one in every cell."""
+    ends = content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n")
+    return (
+        ends + (not content.endswith((b"\n", b"\r"))) == len(table) and content.count(b'"') % 2 == 0
+    )
 
 
 def _check_nothing_swallowed(table: pd.DataFrame, content: bytes, shape: Shape) -> None:

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import bakeoff
 from bakeoff import InputError
 from bakeoff.demo import subscriber_logs, subscribers
-from support import Run
+from support import SMALL, Run
+from worlds import subscriber_settings
 
 AS_OF = pd.Timestamp("2026-01-01")
 TABLE, LOGS = subscribers(300)[0], subscriber_logs(300)
@@ -173,3 +175,16 @@ def test_logs_need_a_date_and_keep_to_their_limit(monkeypatch):
     monkeypatch.setattr("bakeoff.tables.limits.MAX_LOG_LINES", 1000)
     with pytest.raises(InputError, match="over 1,000 lines"):
         joined()
+
+
+def test_an_expression_can_read_the_decision_date_and_a_log_that_is_not_used_is_not_needed():
+    table = subscribers(1500)[0]
+    days = np.where(table["churned"] == "yes", 100, 200) + np.arange(1500) % 300
+    table["signed"] = AS_OF - pd.to_timedelta(days, "D")
+    settings = subscriber_settings({"tickets": subscriber_logs(1500)["tickets"]})
+    settings["data"] |= {"derived": {"tenure": "as_of - signed"}, "exclude": "tickets"}
+    model = bakeoff.fit(table, **settings, selection=SMALL).model
+    now, later = (
+        model.predict_proba(table, date=day)[:, 1] for day in ("2026-01-01", "2026-03-01")
+    )
+    assert later.mean() < 0.8 * now.mean()

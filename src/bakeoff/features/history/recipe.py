@@ -93,13 +93,16 @@ class LogOutcome:
 
 @dataclass(frozen=True)
 class Recipe:
-    """With no logs, it adds nothing."""
+    """The empty one adds nothing."""
 
     id: str = ""
     logs: tuple[LogRecipe, ...] = ()
     time: Schema | None = None  # the column of each row's own decision date
     as_of: str | None = None  # `history.as_of` in training
     outcome: LogOutcome | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.id)
 
     def __getitem__(self, name: str) -> LogRecipe:
         return next(log for log in self.logs if log.name == name)
@@ -133,4 +136,4 @@ class Recipe:
             if kept or (self.outcome and self.outcome.log == log.name):
                 schema = log.schema.only([log.time, *(each.column for each in kept)])
                 logs.append(replace(log, schema=schema, aggregates=kept))
-        return replace(self, logs=tuple(logs))
+        return replace(self, logs=tuple(logs)) if logs or AS_OF in names else type(self)()

@@ -41,16 +41,15 @@ def audit_columns(
     """
     # An excluded column can still expose its relatives, and an amount reaches every decision.
     excluded = {name for name, ruling in roles.out.items() if ruling.decision == "excluded"}
-    amounts, formulas = (
-        derived.behind(roles.amounts.values()),
-        {f.name for f in derived.formulas if f.name == f.text},
-    )
+    # An amount's expression is no feature, so it answers through the numbers that it reads.
+    amounts = derived.behind(roles.amounts.values())
+    amounts -= {each.name for each in derived.formulas if each.name == each.text}
     amounts -= {name for name in amounts if schema[name].kind in ("category", "date")}
     audited = [
         column
         for column in schema.columns
         if column.name not in roles.out
-        or (column.name in amounts and column.name not in formulas)
+        or column.name in amounts
         or (column.name in excluded and len(column.labels) < len(rows) / 10)
     ]
     sampled = sample_rows(rows.y, AUDIT_ROWS)

@@ -39,7 +39,38 @@ class _Decisions:
     id: str
     keys: np.ndarray
     moments: np.ndarray
+    everyone: np.ndarray  # the keys of all whom the lines may be about, active or not
     time: Schema | None = None
+
+
+@dataclass(frozen=True)
+class _Reader:
+    connection: Any
+    sources: Mapping[str, LogSource]
+    data: Data
+    history: History
+
+    def open(self, name: str, today: float, zone: str = "none", *, keep_ids: bool = False) -> Lines:
+        """Lines from `today` on have no say in the types. `zone` is that of the rows' own dates."""
+        settings, number = self.history.logs[name], list(self.history.logs).index(name)
+        with about_log(name):
+            pieces = self.sources[name].pieces([settings.key, settings.time])
+            if (first := next(pieces, None)) is None:
+                raise InputError("It has no lines. Export it again.")
+            before = today - settings.delay_days * DAY
+            recipe, notes = planning.plan_columns(name, settings, first, self.data, before)
+            clock, *others = recipe.schema.columns
+            if "none" not in (zone, clock.zone):
+                schema = replace(recipe.schema, columns=(replace(clock, zone=zone), *others))
+                recipe = replace(recipe, schema=schema)
+            pieces, told = chain([first], pieces), Told(percent=self.data.percent)
+            lines = load_lines(self.connection, number, recipe, pieces, told, keep_ids=keep_ids)
+        days = day_of(lines.extent.start), day_of(lines.extent.end - DAY)
+        logger.info("Log '%s': %s lines, %s to %s", name, f"{lines.count:,}", *days)
+        for remark in lines.remarks:
+            logger.warning("Note: %s", remark)
+        lines.notes += notes
+        return lines
 
 
 def join_logs(
@@ -51,52 +82,19 @@ def join_logs(
     if not history.logs:
         return raw, Recipe()
     table = None if raw.columns.empty else tidy(raw)
-    today = seconds_of(history.as_of) if history.as_of else np.inf
-    outcome = _outcome(history)
-    if outcome:
-        check_settings(data)
-    else:
-        assert table is not None
-        rows = _own_decisions(table, data, history)
-        today = rows.moments.max()
-
     with database() as connection:
-        zone = rows.time.columns[0].zone if not outcome and rows.time else "none"
-        opened = {
-            name: _open(
-                connection,
-                number,
-                name,
-                logs[name],
-                data,
-                history,
-                today,
-                zone,
-                keep_ids=table is None,
-            )
-            for number, name in enumerate(history.logs)
-        }
-        if outcome:
-            id_ = (
-                _id_column(table, data)
-                if table is not None
-                else data.id or opened[outcome.log].recipe.key
-            )
-            made, keys, moments = take_snapshots(
-                table, id_, opened[outcome.log], outcome, history, today
-            )
-            rows = _Decisions(made, id_, keys, moments)
-        # All whom the lines may be about, active or not.
-        everyone = (
-            opened[outcome.log].ids.index.to_numpy() if outcome and table is None else rows.keys
-        )
-        everyone = (
-            everyone if table is None or not outcome else keys_of_rows(table[rows.id], rows.id)
-        )
+        reader = _Reader(connection, logs, data, history)
+        if outcome := _outcome(history):
+            rows, opened = _snapshots(table, outcome, reader)
+        else:
+            assert table is not None
+            rows = _own_decisions(table, data, history)
+            zone = rows.time.columns[0].zone if rows.time else "none"
+            opened = {name: reader.open(name, rows.moments.max(), zone) for name in history.logs}
         for name, lines in opened.items():
             with about_log(name):
                 is_partial = history.logs[name].partial or bool(data.weight or data.event_rate)
-                _plan(lines, rows, everyone, history, is_partial=is_partial)
+                _plan(lines, rows, history, is_partial=is_partial)
         recipe = Recipe(
             rows.id,
             tuple(each.recipe for each in opened.values()),
@@ -143,72 +141,43 @@ def _own_decisions(table: pd.DataFrame, data: Data, history: History) -> _Decisi
         if schema[time].kind == "date":
             # A row without a date gets no lines. If it has an outcome, the split refuses it.
             moments = typed.values[time]
-            return _Decisions(table, id_, keys, np.nan_to_num(moments, nan=-1e10), schema)
+            return _Decisions(table, id_, keys, np.nan_to_num(moments, nan=-1e10), keys, schema)
     if history.as_of is None:
         raise InputError(
             "Nothing says when the rows were decided, so lines from after their outcome could "
             "become features. Set history.as_of (--as-of) to the day on which the outcome's period "
             "began, or name a column of such dates in data.time."
         )
-    return _Decisions(table, id_, keys, np.full(len(table), seconds_of(history.as_of)))
+    return _Decisions(table, id_, keys, np.full(len(table), seconds_of(history.as_of)), keys)
 
 
-def _open(
-    connection: Any,
-    number: int,
-    name: str,
-    source: LogSource,
-    data: Data,
-    history: History,
-    today: float,
-    zone: str,
-    *,
-    keep_ids: bool,
-) -> Lines:
-    settings = history.logs[name]
-    with about_log(name):
-        pieces = source.pieces([settings.key, settings.time])
-        if (first := next(pieces, None)) is None:
-            raise InputError("It has no lines. Export it again.")
-        recipe, notes = planning.plan_columns(
-            name, settings, first, data, today - settings.delay_days * DAY
-        )
-        clock, *others = recipe.schema.columns
-        # Where both name their zones, lines are timed by the clock of the rows' own dates.
-        if "none" not in (zone, clock.zone):
-            recipe = replace(
-                recipe, schema=replace(recipe.schema, columns=(replace(clock, zone=zone), *others))
-            )
-        keep_ids = keep_ids and history.outcome is not None and history.outcome.log == name
-        lines = load_lines(
-            connection,
-            number,
-            recipe,
-            chain([first], pieces),
-            Told(percent=data.percent),
-            keep_ids=keep_ids,
-        )
-    extent = lines.extent
-    logger.info(
-        "Log '%s': %s lines, %s to %s",
-        name,
-        f"{lines.count:,}",
-        day_of(extent.start),
-        day_of(extent.end - DAY),
-    )
-    for remark in lines.remarks:
-        logger.warning("Note: %s", remark)
-    lines.notes += notes
-    return lines
+def _snapshots(
+    table: pd.DataFrame | None, outcome: LogOutcome, reader: _Reader
+) -> tuple[_Decisions, dict[str, Lines]]:
+    data, history = reader.data, reader.history
+    check_settings(data)
+    today = seconds_of(history.as_of) if history.as_of else np.inf
+    opened = {
+        name: reader.open(name, today, keep_ids=table is None and name == outcome.log)
+        for name in history.logs
+    }
+    lines = opened[outcome.log]
+    if table is None:
+        id_, everyone = data.id or lines.recipe.key, lines.ids.index.to_numpy()
+    else:
+        id_ = _id_column(table, data)
+        everyone = keys_of_rows(table[id_], id_)
+    made, keys, moments = take_snapshots(table, id_, lines, outcome, history, today)
+    return _Decisions(made, id_, keys, moments, everyone), opened
 
 
-def _plan(
-    lines: Lines, rows: _Decisions, everyone: np.ndarray, history: History, *, is_partial: bool
-) -> None:
+def _plan(lines: Lines, rows: _Decisions, history: History, *, is_partial: bool) -> None:
     latest, reach = rows.moments.max(), (np.median(rows.moments) - lines.extent.start) / DAY
     lines.recipe = replace(
         lines.recipe,
-        profile=checks.check_for_training(lines, everyone, latest, rows.id, is_partial=is_partial),
+        profile=checks.check_for_training(
+            lines, rows.everyone, latest, rows.id, is_partial=is_partial
+        ),
         aggregates=planning.plan_aggregates(
             lines, history.windows, lines.known_until(latest), reach
         ),

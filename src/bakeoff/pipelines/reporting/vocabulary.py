@@ -83,7 +83,7 @@ class Vocabulary:
         text = f"{count} test {self.rows} that it had never seen"
         if data.snapshots:
             day = data.snapshots.dates[-1]
-            text = f"the {count} {self.rows} active on {day}, a date that it had never seen"
+            text = f"{count} {self.rows} active on {day}, a date that it had never seen"
         if data.sampling and data.sampling.weight:
             return f"{text}, which stand for {data.sampling.test_rows_stand_for:,}"
         return f"{text}, weighted to the real event rate" if data.sampling else text
