@@ -34,7 +34,7 @@ def parse_rows(content: bytes, shape: Shape) -> pd.DataFrame:
     return table.apply(lambda cells: cells.str.replace(r'^"([^"]*)"$', r"\1", regex=True))
 
 
-def _parse(content: bytes, shape: Shape, *, quoted: bool) -> pd.DataFrame:
+def _parse(content: bytes, shape: Shape, *, quoted: bool, threads: bool = True) -> pd.DataFrame:
     names = [str(position) for position in range(shape.width)]
     ragged: list[arrow_csv.InvalidRow] = []
 
@@ -47,7 +47,7 @@ def _parse(content: bytes, shape: Shape, *, quoted: bool) -> pd.DataFrame:
     try:
         return arrow_csv.read_csv(
             pa.BufferReader(content or b"\n"),
-            arrow_csv.ReadOptions(column_names=names, block_size=1 << 24, use_threads=False),
+            arrow_csv.ReadOptions(column_names=names, block_size=1 << 24, use_threads=threads),
             arrow_csv.ParseOptions(
                 delimiter=shape.separator,
                 quote_char='"' if quoted else False,
@@ -57,6 +57,8 @@ def _parse(content: bytes, shape: Shape, *, quoted: bool) -> pd.DataFrame:
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         ).to_pandas()
     except pa.ArrowInvalid as error:
+        if threads:  # which find any faulty row, and not its number
+            return _parse(content, shape, quoted=quoted, threads=False)
         if not ragged:
             raise InputError(f"{shape.name} cannot be read as a table: {error}.") from error
         row = ragged[0]
