@@ -228,9 +228,12 @@ def _find_structure(
     key = (profiles | made)[roles.group] if roles.group else None
     if not features:
         return roles, Grouping(groups_by(key) if key else None)
-    return roles, group_rows(
+    grouping = group_rows(
         features, key, seek_copies=data.group is not False, own_holdout=bool(roles.test_column)
     )
+    if grouping.coarse and table.recipe:  # the rows still differ in what their logs say
+        grouping = replace(grouping, duplicates=0, notes=[])
+    return roles, grouping
 
 
 def _with_text_scores(unaudited: Unaudited) -> Unaudited:

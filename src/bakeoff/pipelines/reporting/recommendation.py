@@ -351,7 +351,7 @@ def _tested_on(say: Vocabulary) -> Iterator[Point]:
         yield Point(
             f"It learnt from {len(taken.dates) - 1} earlier snapshot{'s' * (len(taken.dates) > 2)} "
             f"of those with a line in {quoted(taken.log)} in the {taken.active_days} days before. "
-            f"Most of the test's {say.rows} were among them, as they will be in use."
+            f"The same {say.rows} may come again in the test, as they will in use."
         )
     elif data.group and data.split != "client":
         yield Point(

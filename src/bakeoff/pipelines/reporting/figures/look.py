@@ -88,7 +88,7 @@ def plot(title: str, height: float = 3.6, width: float = WIDTH) -> tuple[Figure,
 
 def listing(title: str, labels: Sequence[str]) -> tuple[Figure, Axes]:
     """Axes with a row for each label, the first on top."""
-    shown = [short(label) for label in labels]
+    shown = [short(label, 28 if len(label) < 50 else 40) for label in labels]
     pitch = 0.29 + 0.14 * max(label.count("\n") for label in shown)
     figure, axes = plot(title, 1.35 + pitch * len(labels))
     label_rows(axes, shown)
