@@ -13,6 +13,8 @@ from bakeoff.demo import subscriber_logs, subscribers
 from support import SMALL, Run
 from worlds import subscriber_settings
 
+ONE_FAMILY = "selection.effort=quick,selection.candidates=logistic_l2"
+
 
 def recency_frequency_value(log, date):
     """The customers of the year before, the logarithms of those three, and who then lapsed."""
@@ -28,7 +30,7 @@ def test_a_shop_from_its_log_alone_to_monitored_decisions(workspace, public):
     columns = ("--log-key", "customer_id", "--log-time", "date")
     workspace.run("bakeoff", "new", "shop", "--log", file, *columns, "--lapse", 90)
     run = ("kedro", "run", "--env", "shop")
-    workspace.run(*run, "--params", "selection.effort=quick")
+    workspace.run(*run, "--params", ONE_FAMILY)
     summary, log = workspace.json("shop", "summary"), pd.read_csv(file, sep=r"\s+")
     log["date"] = pd.to_datetime(log["date"].astype(str), format="%Y%m%d")
     *earlier, (test, y) = (
@@ -73,7 +75,9 @@ def test_the_demo_reads_a_log_from_sql_and_notices_a_changed_one(workspace):
     with closing(sqlite3.connect(workspace.folder / "billing.db")) as database:
         logs["invoices"].to_sql("invoices", database, index=False)
     conf = workspace.folder / "conf" / "subscribers"
-    settings = yaml.safe_load((conf / "parameters.yml").read_text()) | {"selection": SMALL}
+    settings = yaml.safe_load((conf / "parameters.yml").read_text()) | {
+        "selection": SMALL | {"candidates": "logistic_l2"}
+    }
     settings["data"]["file"], own = "customers.csv", settings["history"]["logs"]
     own["tickets"]["file"], own["invoices"]["file"], own["invoices"]["dataset"] = (
         "tickets.csv",
@@ -104,12 +108,11 @@ def test_the_demo_reads_a_log_from_sql_and_notices_a_changed_one(workspace):
 
 def test_an_unchanged_log_is_not_read_again_and_a_changed_one_is(workspace):
     run = ("kedro", "run", "--env", "subscribers", "--pipeline", "model_selection", "--params")
-    quick = "selection.effort=quick,selection.candidates=logistic_l2"
-    assert "Log 'tickets'" in workspace.run(*run, quick)
-    assert "unchanged" in workspace.run(*run, quick)
+    assert "Log 'tickets'" in workspace.run(*run, ONE_FAMILY)
+    assert "unchanged" in workspace.run(*run, ONE_FAMILY)
     with workspace.path("subscribers", "01_raw/tickets_demo.csv").open("a") as file:
         file.write("S00000001,2025-12-31T10:00,billing\n")
-    assert "Log 'tickets'" in workspace.run(*run, quick)
+    assert "Log 'tickets'" in workspace.run(*run, ONE_FAMILY)
 
 
 @pytest.mark.parametrize(("as_of", "is_held"), [("2026-01-01", False), ("2026-04-01", True)])

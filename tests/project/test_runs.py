@@ -33,7 +33,7 @@ def test_the_demo_runs_from_start_to_finish(demo):
     assert summary["test"]["profit"]["value"] == pytest.approx(
         rows.eval("act * (9200 * outcome - 1200)").sum()
     )
-    assert len(workspace.csv("loans", "08_reporting/leaderboard.csv")) == 11
+    assert len(workspace.csv("loans", "08_reporting/leaderboard.csv")) == 12
     last = [line.split(":")[0] for line in output.strip().splitlines()[-6:]]
     assert last == ["Champion", "Test", "Policy", "Model", "Recommendation", "Report"]
     assert [path.name for path in (workspace.folder / "data").iterdir()] == ["loans"]

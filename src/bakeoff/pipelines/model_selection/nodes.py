@@ -152,7 +152,7 @@ def choose_champion(
 
 
 def _blend_is_steadier(allowed: list[str], entries: dict[str, Entry], standings: Standings) -> bool:
-    """One of ten families often leads by luck, and on new rows their blend does better.
+    """One of the families often leads by luck, and on new rows their blend does better.
 
     A blend that is mostly the leader only bears that lead out.
     """
