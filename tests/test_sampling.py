@@ -194,3 +194,28 @@ def test_intervals_on_samples_cover():
 def test_on_sampled_subscribers_the_true_gain_lies_in_the_claimed_interval():
     claimed, truth = sampling.claimed_gain("event_rate", 15_000, SMALL, 0)
     assert claimed.low < truth < claimed.high
+
+
+def test_weights_go_with_the_other_settings(extract):
+    table = extract.assign(month=extract.index // 1000, grade=extract["credit_score"] // 50)
+    selection = {
+        "effort": "standard",
+        "metric": "profit",
+        "candidates": ["logistic_l2", "tree", "xgboost", "blend"],
+        "grids": {"logistic_l2": {"class_weight": "balanced"}},
+        "rubric": {"event_rate": 1},
+    }
+    data = {"weight": "w", "time": "month", "incumbent": "grade"}
+    run = small_run(table, data=data, selection=selection, shipping={"refit_on_all_rows": True})
+    fresh, truth = loans(20_000, 1)
+    assert run.assembled_model.contents.risk(fresh).mean() == pytest.approx(truth.mean(), abs=0.02)
+    assert run.shortlist.rubric["event_rate"].min() > 0.9
+    assert run.decision.incumbent.risk(fresh["credit_score"] // 50).mean() == pytest.approx(
+        truth.mean(), abs=0.02
+    )
+    periods = run.test_results.tables["periods"]
+    np.testing.assert_allclose(periods[["predicted", "observed"]], truth.mean(), atol=0.06)
+    tested = run.test_predictions
+    assert run.summary["test"]["profit"]["value"] == pytest.approx(
+        tested.eval("weight * act * (9200 * outcome - 1200)").sum()
+    )

@@ -128,3 +128,16 @@ def test_what_may_not_be_a_feature_does_not_become_one_through_an_expression():
         small_run(
             table, economics={"event_cost": "900 + recovered / 1000 + noise_1", "action_cost": 9}
         )["audit"]
+
+
+def test_a_derived_category_or_date_is_the_same_alone_and_in_a_batch():
+    table = loans(1500)[0]
+    table["applied"] = (np.datetime64("2024-01-01") + table.index.to_numpy() % 500).astype(str)
+    derived = {
+        "band": "CASE WHEN credit_score < 600 THEN 'Low' ELSE home_ownership END",
+        "due": "if(term_months > 24, applied, NULL)",
+    }
+    model = bakeoff.fit(table, "default", data={"derived": derived}, selection=SMALL).model
+    assert {"band", "due (weekday)"} <= set(model.contributions(table))
+    alone = [model.predict_proba(record)[0, 1] for record in table.head(12).to_dict("records")]
+    np.testing.assert_allclose(alone, model.predict_proba(table)[:12, 1])

@@ -42,8 +42,6 @@ def score_file(
     request, batch = Request(scoring.sheet, scoring.encoding, header_row), None
     if file:
         batch = read_table(file, **asdict(request) | reading_hints(path))
-    elif model.contents.layout.history.outcome is None:
-        raise InputError("Name the FILE to score.")
     sources = {name: LogSource(each, Request() if file else request) for name, each in logs.items()}
     table, scoring = batch_with_history(model, batch, sources, scoring)
     lines = [*Source.of(table).notes, *Source.of(table).remarks]

@@ -49,6 +49,8 @@ class Derived:
         return found
 
     def only(self, names: Iterable[str]) -> Self:
+        if not self.formulas:
+            return self
         needed = self.behind(names)
         formulas = tuple(each for each in self.formulas if each.name in needed)
         sources = {name for each in formulas for name in each.sources}

@@ -35,12 +35,11 @@ class Layout:
         used = {name for feature in self.features for name in feature.columns}
         return [name for name in self.schema.names if name in used]
 
-    @property
-    def own_inputs(self) -> list[str]:
-        """The columns that a row has to bring for its risk: none from an expression or a log."""
-        sources = self.derived.only(self.inputs).sources.names
+    def own(self, names: list[str]) -> list[str]:
+        """The columns that a row has to bring for these: none from an expression or a log."""
+        sources = self.derived.only(names).sources.names
         made = {*self.derived.names, *self.history.names, *([AS_OF] if self.history else [])}
-        own = [name for name in (*self.inputs, *sources) if name not in made]
+        own = [name for name in (*names, *sources) if name not in made]
         return list(dict.fromkeys([*own, *([self.history.id] if self.history else [])]))
 
     @property

@@ -22,10 +22,12 @@ def batch_with_history(
     as_of: str | None = None,
 ) -> tuple[pd.DataFrame, Scoring]:
     """`as_of` is the date in the client's settings. The one of training is never taken unasked."""
-    recipe = model.contents.layout.history
-    if not recipe:
-        if batch is None:
-            raise InputError("No batch is named. Add --params batch=FILE.")
+    layout, recipe = model.contents.layout, model.contents.layout.history
+    if batch is None and (recipe.outcome is None or layout.own(layout.schema.names) != [recipe.id]):
+        raise InputError(
+            "No batch is named. Add --params batch=FILE or, to `bakeoff score`, the FILE."
+        )
+    if batch is not None and not recipe:
         return batch, scoring
     # With an outcome in a log, training's date was the day on which its lines ended.
     is_old = bool(

@@ -119,7 +119,7 @@ class Model(ClassifierMixin, BaseEstimator):
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
         self.classes_ = np.array([0, 1])
-        self.feature_names_in_ = np.array(contents.layout.own_inputs, dtype=object)
+        self.feature_names_in_ = np.array(contents.layout.own(contents.layout.inputs), dtype=object)
         self.n_features_in_ = len(self.feature_names_in_)
         self._inputs = contents.layout.schema.only(contents.layout.inputs)
 

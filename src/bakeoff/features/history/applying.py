@@ -30,7 +30,7 @@ def with_history(
 ) -> pd.DataFrame:
     """The rows with their features as of `date`. With no rows, all who are active then."""
     if rows is None and recipe.outcome is None:
-        raise InputError("No batch is named. Add --params batch=FILE, or give the rows to score.")
+        raise InputError("Give the rows to score: only a model of snapshots finds its own.")
     vouched_for, moment = set(map(name_key, accept_logs)), seconds_of(date)
     with database() as connection:
         logs = {
