@@ -44,6 +44,12 @@ def by_period(
     )
     if np.isnan(tested).all():
         return None, {}
+    spans = [
+        (column.show(np.nanmin(each), 10), column.show(np.nanmax(each), 10))
+        for each in (own, tested)
+    ]
+    if not shortlist.has_model:
+        return Periods(column.name, spans[0], spans[1], None), {}
     rows, out_of_fold, earned = development.rows.take(held), shortlist.winner.risk, None
     if policy := decision.policies.get(shortlist.champion):
         amounts = policy.amounts(development.extra_columns).take(held)
@@ -54,12 +60,6 @@ def by_period(
         "out of fold": Stage(own[held], rows, out_of_fold, earned),
         "test": Stage(tested, test.rows, risk, gain),
     }
-    spans = [
-        (column.show(np.nanmin(each), 10), column.show(np.nanmax(each), 10))
-        for each in (own, tested)
-    ]
-    if not shortlist.has_model:
-        return Periods(column.name, spans[0], spans[1], None), {}
     table = period_table(column, stages)
     aucs = table["roc_auc"].dropna()
     extremes = (aucs.min(), aucs.max()) if len(aucs) > 1 else None
@@ -89,11 +89,12 @@ def _periods(column: Column, times: np.ndarray) -> tuple[np.ndarray, list[str]]:
             band, periods = pd.factorize(moments.to_period(unit), sort=True)
             if len(periods) <= most:
                 return np.append(band, -1)[codes], [str(each).partition("/")[0] for each in periods]
-    rows_before = np.cumsum(np.bincount(codes[codes >= 0])) - np.bincount(codes[codes >= 0])
+    counts = np.bincount(codes[codes >= 0])
+    rows_before = np.cumsum(counts) - counts
     band = (
         np.arange(len(seen))
         if len(seen) <= most
-        else pd.factorize(rows_before * most // np.sum(codes >= 0))[0]
+        else pd.factorize(rows_before * most // counts.sum())[0]
     )
     spans = (
         dict.fromkeys(column.show(t, 10) for t in seen[band == k][[0, -1]])

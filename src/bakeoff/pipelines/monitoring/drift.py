@@ -10,6 +10,7 @@ from bakeoff.core.errors import listed
 from bakeoff.core.pages import percent
 from bakeoff.pipelines.monitoring.evidence import Tally, amounts_of
 from bakeoff.pipelines.monitoring.status import Drift, Expected, Reason, Share
+from bakeoff.pipelines.monitoring.verdict import SURE
 from bakeoff.shipped.log import Bands, Batch
 from bakeoff.shipped.profile import MISSING, NEW, USUAL
 from bakeoff.stats.drift import find_shifts
@@ -19,7 +20,6 @@ LARGE_SHIFT = 0.5  # of the score, as a stability index
 OUTSIDE_ROWS, OUTSIDE_SHARE = 10, 0.25  # of a column's unusual values, beyond training's range
 NAMED = 8
 APART_ODDS, FAR_ODDS, FAR_OUTCOMES = np.log([1.1, 1.2, 2])
-SURE = 3  # standard errors
 
 
 def find_drift(batch: Batch) -> list[Drift]:
