@@ -83,7 +83,7 @@ def covered(world, test_rows, draws, seed):
     score, y = champions_risk(run, table), table["y"].to_numpy()
     truth = {
         "roc_auc": true_auc(risk, score),
-        "profit_per_1000": 1000 * np.mean(policy.act(score, amounts) * amounts.gain(risk)),
+        "profit_per_1000": 1000 * np.mean(policy.choose(score, amounts) * amounts.gain(risk)),
     }
     hits = []
     for draw in range(draws):
@@ -143,7 +143,7 @@ def regrets(world, money, seed, rows=5000):
     policy = run["decision"].policies[run["shortlist"].champion]
     gain = policy.amounts({}).gain(risk)
     decisions = (
-        policy.act(champions_risk(run, fresh), policy.amounts({})),
+        policy.choose(champions_risk(run, fresh), policy.amounts({})),
         recipe.predict(fresh.drop(columns="y")),
     )
     return [1000 * np.mean(np.maximum(gain, 0) - act * gain) for act in decisions]

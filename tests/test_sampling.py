@@ -66,7 +66,7 @@ def test_in_money_a_whole_weight_equals_copies_but_is_less_evidence():
 def test_a_row_takes_up_as_much_capacity_as_it_stands_for():
     policy = Policy.at_break_even(Economics(event_cost=100, capacity=50, batch_size=100))
     risk, weights = np.array([0.9, 0.8, 0.7, 0.6]), np.array([1, 9, 1, 9])
-    assert policy.act(risk, policy.amounts({}), 100, weights=weights).tolist() == [1, 1, 0, 0]
+    assert policy.choose(risk, policy.amounts({}), 100, weights=weights).tolist() == [1, 1, 0, 0]
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -121,7 +121,7 @@ def test_weights_reach_risks_money_explanations_and_the_reference(extract):
     risk, policy = run.risk(fresh), run.decision.policies[run.shortlist.champion]
     assert risk.mean() == pytest.approx(truth.mean(), abs=0.015)
     earned = 1000 * np.mean(
-        policy.act(risk, policy.amounts({}), 1000) * policy.amounts({}).gain(truth)
+        policy.choose(risk, policy.amounts({}), 1000) * policy.amounts({}).gain(truth)
     )
     claimed = summary["test"]["profit_per_1000"]
     assert claimed["low"] < earned < claimed["high"]

@@ -10,6 +10,10 @@ data:
   incumbent: null    # the score in use today: never a feature; priced beside the finalists
   group: null        # rows that share it stay on one side of every split; null finds one, false never
   time: null         # test rows are the latest; folds train on the past
+  # For a randomised campaign:
+  treatment: null    # the column of what each row was given
+  control: null      # its value for nothing
+  block: null        # the column within whose values the arms were drawn, where their shares differ
   # For an extract that was sampled by outcome, one of these two:
   weight: null       # the column that says how many real rows each row stands for
   event_rate: null   # the event rate among all real rows, as 0.04

@@ -182,9 +182,64 @@ def _subscriptions(
     )
 
 
+def members(rows: int = 12_000, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
+    """Members of a chain of gyms, a fifth of whom leave within a quarter if nobody acts."""
+    rng = np.random.default_rng(seed)
+    plan = rng.choice(3, rows, p=[0.45, 0.35, 0.2])
+    visits = rng.poisson(rng.gamma(2, 2.6, rows))
+    months = np.ceil(rng.gamma(1.6, 12, rows)).astype(int)
+    complaints, has_app = rng.poisson(0.3, rows), rng.random(rows) < 0.5
+    distance = np.round(rng.gamma(2, 2, rows), 1)
+    risk = expit(
+        -0.9
+        - 0.2 * np.minimum(visits, 10)
+        + 0.7 * (months < 7)
+        + 0.6 * complaints
+        + 0.06 * (distance - 4)
+        - 0.2 * plan
+    )
+    table = {
+        "member_id": [f"M{seed:02d}{number:06d}" for number in range(1, rows + 1)],
+        "plan": np.array(["off-peak", "standard", "premium"])[plan],
+        "monthly_fee": np.array([25, 40, 70])[plan],
+        "months_a_member": months,
+        "visits_last_month": visits,
+        "complaints": complaints,
+        "distance_km": distance,
+        "uses_app": np.where(has_app, "yes", "no"),
+        "left": np.where(rng.random(rows) < risk, "yes", "no"),
+    }
+    return pd.DataFrame(table), risk
+
+
+def member_success_rates(table: pd.DataFrame) -> dict[str, np.ndarray]:
+    """The share of departures that each action truly prevents.
+
+    An e-mail reaches only those with the app. A call keeps those who still come or who complained,
+    and reminds the others that they are paying for nothing.
+    """
+    is_reachable = (table["visits_last_month"] >= 2) | (table["complaints"] > 0)
+    return {
+        "email": np.where(table["uses_app"] == "yes", 0.25, 0),
+        "call": np.where(is_reachable, 0.55, -0.25),
+    }
+
+
+def member_outcomes(
+    table: pd.DataFrame, risk: np.ndarray, actions: pd.DataFrame, seed: int = 0
+) -> pd.DataFrame:
+    """Who of these `members` left, once they were given the `actions` of `actions.csv`."""
+    given = table["member_id"].map(actions.set_index("member_id")["action"])
+    for name, rate in member_success_rates(table).items():
+        risk = np.where(given == name, risk * (1 - rate), risk)
+    left = np.random.default_rng([seed, 1]).random(len(table)) < risk
+    return pd.DataFrame({"member_id": table["member_id"], "left": np.where(left, "yes", "no")})
+
+
 GENERATORS: dict[str, Generator] = {
     "loans": loans,
     "deliveries": deliveries,
     "subscribers": subscribers,
+    "members": members,
 }
 LOG_GENERATORS = {"subscribers": subscriber_logs}

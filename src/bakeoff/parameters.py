@@ -13,7 +13,6 @@ from pydantic import (
     Field,
     ValidationError,
     field_serializer,
-    field_validator,
     model_validator,
 )
 
@@ -41,6 +40,14 @@ def _is_a_day(value: str) -> str:
     return date.fromisoformat(value).isoformat()
 
 
+def _with_text_keys(value: Any) -> Any:
+    """YAML reads `yes` and `1` as other things. An entry that is set to null is taken out."""
+    if not isinstance(value, dict):
+        return value
+    return {str(key): item for key, item in value.items() if item is not None}
+
+
+Entries = BeforeValidator(_with_text_keys)
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_optional_list)]
 Labels = Annotated[tuple[bool | int | float | str, ...], BeforeValidator(_as_optional_list)]
 Grid = dict[str, Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]]
@@ -51,6 +58,7 @@ Weight = Annotated[float, Field(ge=0)]
 Word = Annotated[str, Field(min_length=1, max_length=40)]
 
 AMOUNTS = ("event_cost", "success_rate", "action_cost", "false_alarm_cost")
+MOST_ACTIONS = 10
 # The sections that a trained model, and what is said of it, depend on.
 STUDY_SECTIONS = ("data", "history", "split", "selection", "economics", "shipping", "report")
 
@@ -73,10 +81,15 @@ class Data(Section):
     incumbent: str | None = None
     group: Literal[False] | str | None = None
     time: str | None = None
+    treatment: str | None = None
+    control: bool | int | float | str | None = None
+    block: str | None = None
     weight: str | None = None
     event_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
-    derived: dict[str, Annotated[str, Field(min_length=1, max_length=5000)]] = {}
-    types: dict[str, Literal["number", "category", "date", "text"]] = {}
+    derived: Annotated[
+        dict[str, Annotated[str, Field(min_length=1, max_length=5000)]], Entries
+    ] = {}
+    types: Annotated[dict[str, Literal["number", "category", "date", "text"]], Entries] = {}
     decimal: Mark | None = None
     percent: Literal["points", "fractions"] | None = None
     day_first: bool | None = None
@@ -88,6 +101,12 @@ class Data(Section):
     def _says_the_sampling_once(self) -> Self:
         if self.weight and self.event_rate:
             raise ValueError("weight and event_rate both say how the rows were sampled: set one")
+        return self
+
+    @model_validator(mode="after")
+    def _experiment_is_whole(self) -> Self:
+        if self.treatment is None and (self.control is not None or self.block):
+            raise ValueError("treatment is missing: name the column of what each row was given")
         return self
 
 
@@ -130,7 +149,7 @@ class Outcome(Section):
 
 
 class History(Section):
-    logs: dict[Word, LogSettings] = {}
+    logs: Annotated[dict[Word, LogSettings], Entries] = {}
     as_of: Day | None = None
     windows: Annotated[
         tuple[Days, ...],
@@ -245,68 +264,126 @@ class Selection(Section):
         return self
 
 
-class Economics(Section):
+def _is_an_amount(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it must be a number")
+    if isinstance(value, int | float) and not 0 <= value < 1e15:
+        raise ValueError("it must be a finite number, 0 or more; write costs without a minus")
+    return value
+
+
+Amount = Annotated[float | str, BeforeValidator(_is_an_amount)]
+Most = Annotated[float, Field(gt=0), BeforeValidator(_is_an_amount)]
+
+
+class ActionTerms(Section):
     """Each amount is a number, or gives each row its own: a column's name or an expression."""
 
-    currency: str = Field(default="", max_length=12)
-    event_cost: float | str | None = None
-    success_rate: float | str = 1.0
-    action_cost: float | str = 0.0
-    false_alarm_cost: float | str = 0.0
-    capacity: Annotated[float, Field(gt=0)] | None = None
-    batch_size: Annotated[int, Field(gt=0)] | None = None
+    success_rate: Amount = 1.0
+    action_cost: Amount = 0.0
+    false_alarm_cost: Amount = 0.0
+    capacity: Most | None = None
 
     @property
-    def given(self) -> bool:
-        return self.event_cost is not None
+    def terms(self) -> dict[str, float | str]:
+        return {name: getattr(self, name) for name in AMOUNTS[1:]}
 
     @property
-    def columns(self) -> dict[str, str]:
-        """The amounts that differ by row, each with its column or expression."""
-        amounts = {name: getattr(self, name) for name in AMOUNTS}
-        return {name: value for name, value in amounts.items() if isinstance(value, str)}
-
-    def batch(self, otherwise: int) -> int:
-        """The rows in a usual batch. Only a capacity that is a count cannot do without it."""
-        if self.batch_size is None and (self.capacity or 0) >= 1:
-            raise InputError(
-                f"economics.capacity is {self.capacity:,.0f} actions a batch, and what they earn "
-                "depends on how many rows they are picked from. Set economics.batch_size to the "
-                "rows in a usual batch."
-            )
-        return self.batch_size or otherwise
-
-    @field_validator(*AMOUNTS, "capacity", mode="before")
-    @classmethod
-    def _is_an_amount(cls, value: Any) -> Any:
-        if isinstance(value, bool):
-            raise ValueError("it must be a number")
-        if isinstance(value, int | float) and not 0 <= value < 1e15:
-            raise ValueError("it must be a finite number, 0 or more; write costs without a minus")
-        return value
+    def is_free(self) -> bool:
+        return not (self.action_cost or self.false_alarm_cost or self.capacity)
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
+    def _is_in_range(self) -> Self:
         if isinstance(self.success_rate, float) and not 0 < self.success_rate <= 1:
             raise ValueError("success_rate is a share above 0 and at most 1: write 40% as 0.4")
         if self.capacity is not None and self.capacity > 1 and self.capacity % 1:
             raise ValueError("capacity is a whole number of rows, or a share below 1")
-        costs = self.action_cost or self.false_alarm_cost
-        if self.event_cost is None and (costs or self.capacity or self.success_rate != 1):
-            raise ValueError("event_cost is missing: say what an event costs if nobody acts")
-        if self.event_cost == 0:
-            raise ValueError("event_cost is 0, so there is nothing to prevent: set it above 0")
-        if self.given and not (costs or self.capacity):
-            raise ValueError(
-                "acting is free and unlimited, so every row would be acted on: "
-                "set action_cost, false_alarm_cost or capacity"
+        return self
+
+
+class Economics(ActionTerms):
+    """Without `actions`, its own amounts are those of the one action."""
+
+    currency: str = Field(default="", max_length=12)
+    event_cost: Amount | None = None
+    event_value: Amount | None = None
+    actions: Annotated[dict[Word, ActionTerms], Entries, Field(max_length=MOST_ACTIONS)] = {}
+    budget: Most | None = None
+    batch_size: Annotated[int, Field(gt=0)] | None = None
+    rest_days: Annotated[int, Field(ge=0, le=36_500)] | None = None
+
+    @property
+    def stake(self) -> float | str | None:
+        """What one event costs or, where it is wanted, brings in."""
+        return self.event_cost if self.event_value is None else self.event_value
+
+    @property
+    def stake_name(self) -> str:
+        return "event_cost" if self.event_value is None else "event_value"
+
+    @property
+    def given(self) -> bool:
+        return self.stake is not None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The amounts that differ by row, by their settings: each one's column or expression."""
+        amounts = {self.stake_name: self.stake, **self.terms}
+        for name, action in self.actions.items():
+            amounts |= {f"actions.{name}.{key}": term for key, term in action.terms.items()}
+        return {name: value for name, value in amounts.items() if isinstance(value, str)}
+
+    def check_batch_size(self) -> None:
+        """A limit that is a count or a sum of money means nothing without it."""
+        limits = {"capacity": self.capacity}
+        limits |= {f"actions.{name}.capacity": each.capacity for name, each in self.actions.items()}
+        counts = [f"{name} is {n:,.0f} actions" for name, n in limits.items() if n and n >= 1]
+        counts += [f"budget is {self.budget:,g}"] if self.budget else []
+        if counts and self.batch_size is None:
+            raise InputError(
+                f"economics.{counts[0]} a batch, and what that earns depends on how many rows "
+                "there are to pick from. Set economics.batch_size to the rows in a usual batch."
             )
-        if self.event_cost and not self.columns:
-            saved = float(self.success_rate) * float(self.event_cost)
-            if saved <= float(self.action_cost):
+
+    def batch(self, otherwise: int) -> int:
+        """The rows in a usual batch."""
+        self.check_batch_size()
+        return self.batch_size or otherwise
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.event_cost is not None and self.event_value is not None:
+            raise ValueError("an event is either a cost or a value: set event_cost or event_value")
+        own_terms = self.terms != ActionTerms().terms
+        if not self.given and (own_terms or self.capacity or self.actions or self.budget):
+            raise ValueError(
+                "event_cost is missing: say what an event costs if nobody acts or, in "
+                "event_value, what a wanted one brings in"
+            )
+        if self.stake == 0:
+            raise ValueError(f"{self.stake_name} is 0, so nothing is at stake: set it above 0")
+        if self.actions and own_terms:
+            raise ValueError(
+                "with actions, each has its own success_rate, action_cost and false_alarm_cost: "
+                "move them there"
+            )
+        if len({name.casefold() for name in self.actions}) < len(self.actions):
+            raise ValueError("two actions have the same name")
+        actions: list[ActionTerms] = list(self.actions.values()) or [self]
+        if self.budget and not any(each.action_cost for each in actions):
+            raise ValueError("budget limits the sum of action_cost, and no action has one")
+        if self.stake and not self.columns:
+            saved, cost = max(
+                (
+                    (float(e.success_rate) * float(self.stake), float(e.action_cost))
+                    for e in actions
+                ),
+                key=lambda pair: pair[0] - pair[1],
+            )
+            if saved <= cost:
                 raise ValueError(
-                    f"an action costs {self.action_cost:g} and saves at most {saved:g} "
-                    "(success_rate x event_cost), so it can never pay: check the amounts"
+                    f"an action costs {cost:g} and brings at most {saved:g} (success_rate x "
+                    f"{self.stake_name}), so it can never pay: check the amounts"
                 )
         return self
 
@@ -396,7 +473,7 @@ class Parameters(Section):
 def check_parameters(raw: dict[str, Any]) -> Parameters:
     """Validate a client's merged settings, naming the first one that is wrong."""
     try:
-        return Parameters.model_validate(raw)
+        return _check_together(Parameters.model_validate(raw))
     except ValidationError as error:
         fault = error.errors()[0]
     # Pydantic's location ends with the type it tried; only the keys a user typed are kept.
@@ -417,6 +494,31 @@ def check_parameters(raw: dict[str, Any]) -> Parameters:
         f"The setting '{setting}'{found} cannot be used: {reason}. "
         "Change it in the client's parameters.yml, in --params or in the call."
     )
+
+
+def _check_together(parameters: Parameters) -> Parameters:
+    """What one section allows depends on another."""
+    economics, selection = parameters.economics, parameters.selection
+    if parameters.data.treatment is None:
+        actions: list[ActionTerms] = list(economics.actions.values()) or [economics]
+        if economics.given and not economics.capacity and all(each.is_free for each in actions):
+            raise InputError(
+                "Acting is free and unlimited, so every row would be acted on. Under economics, "
+                "set action_cost, false_alarm_cost or capacity."
+            )
+        return parameters
+    objects = [name for name, own in selection.estimators.items() if own.estimator is not None]
+    for setting, is_set in {
+        "history.outcome": parameters.history.outcome,
+        "data.incumbent": parameters.data.incumbent,
+        "selection.rubric": selection.rubric,
+        "selection.max_latency_ms": selection.max_latency_ms,
+        "shipping.refit_on_all_rows": parameters.shipping.refit_on_all_rows,
+        "An estimator object in selection.estimators": objects,
+    }.items():
+        if is_set:
+            raise InputError(f"{setting} does not go with data.treatment. Leave one of them out.")
+    return parameters
 
 
 def setting_names() -> list[str]:

@@ -30,9 +30,9 @@ def test_break_even_by_hand(amounts, expected):
 @pytest.mark.parametrize(("capacity", "expected"), [(10, 10), (0.29, 29), (1, 1), (500, 100)])
 def test_capacity_is_exact_on_ties(capacity, expected):
     limited = policy(event_cost=100, action_cost=1, capacity=capacity)
-    act = limited.act(np.full(100, 0.5), limited.amounts({}))
+    act = limited.choose(np.full(100, 0.5), limited.amounts({}))
     assert act.sum() == expected
-    assert act.tolist() == limited.act(np.full(100, 0.5), limited.amounts({})).tolist()
+    assert act.tolist() == limited.choose(np.full(100, 0.5), limited.amounts({})).tolist()
     assert act[:expected].all() == (expected == 100)
 
 
@@ -43,7 +43,7 @@ def test_amounts_by_row_give_the_best_choice_by_brute_force(seed):
     risk, amounts = rng.random(9), limited.amounts({"value": rng.uniform(0, 200, 9)})
     gain = risk * amounts.event_cost - 30 - (1 - risk) * 10
     best = max(gain[list(rows)].sum() for size in range(4) for rows in combinations(range(9), size))
-    assert gain[limited.act(risk, amounts)].sum() == pytest.approx(best)
+    assert gain[limited.choose(risk, amounts)].sum() == pytest.approx(best)
 
 
 @pytest.mark.parametrize(("cell", "fault"), [(-1, "negative"), (np.nan, "empty")])

@@ -93,6 +93,8 @@ def upgrade() -> None:
 @click.option("--keep", multiple=True, help="A column to use whatever the audit says. Repeatable.")
 @click.option("--group", help="Rows that share this column stay on one side of every split.")
 @click.option("--time", help="Test on the latest rows by this column.")
+@click.option("--treatment", help="For a randomised campaign: the column of what each row got.")
+@click.option("--control", help="The treatment's value for nothing.")
 @click.option("--weight", help="For a sample: the column of how many rows each stands for.")
 @click.option("--event-rate", type=float, help="For a sample by outcome: the real rate, as 0.04.")
 @click.option("--log", type=PATH, multiple=True, help="Lines with a key and a time. Repeatable.")
@@ -171,6 +173,17 @@ def score(
         from bakeoff.cli.scoring import score_file
 
     click.echo("\n".join(score_file(model, file, logs, output, **options)))
+
+
+@main.command()
+@click.argument("client")
+def experiment(client: str) -> None:
+    """Turn the logged controls and their outcomes into a table, to learn whom acting helps."""
+    with importing():
+        from bakeoff.cli.experimenting import write_experiment
+        from bakeoff.workspace import find_workspace
+
+    click.echo("\n".join(write_experiment(find_workspace(), client)))
 
 
 @main.command()

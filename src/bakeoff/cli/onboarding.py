@@ -48,6 +48,8 @@ def create_client(
         table, data, parameters.split, parameters.economics, parameters.report
     )
     audit = nodes.audit_table(rows)
+    if rows.experiment:
+        nodes.build_features(rows, audit, parameters.economics)  # which checks the draw
 
     files = [*filter(None, [file]), *(Path(log.file) for log in history.logs.values())]
     copies = {

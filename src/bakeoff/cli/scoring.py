@@ -15,7 +15,7 @@ from bakeoff.shipped.header import reading_hints
 from bakeoff.shipped.history import batch_with_history
 from bakeoff.shipped.log import Log
 from bakeoff.shipped.model import Model
-from bakeoff.shipped.recording import READING, Recorded, score_for_log
+from bakeoff.shipped.recording import READING, Recorded, resting_in, score_for_log
 from bakeoff.shipped.store import Store
 from bakeoff.tables.read import read_table
 from bakeoff.tables.source import Request, Source
@@ -49,16 +49,20 @@ def score_file(
         recorded = _score_and_log(model, table, scoring, store)
         scored, lines = recorded.scored, [*lines, *recorded.notes]
     else:
-        scored = model.assess(
-            table, **scoring.model_dump(include={"control_share", "date", *READING})
-        )
+        options = scoring.model_dump(include={"control_share", "date", *READING})
+        resting = resting_in(model, _log_of(store), scoring) if store else None
+        scored = model.assess(table, resting=resting, **options)
         lines += _mark_in_use(store) if store else []
     write_sheet(scored.actions, output)
     return [*lines, *scored.notes(model), f"Actions: {output}"]
 
 
+def _log_of(store: Store) -> Log:
+    return Log(store.folder.parent / "07_model_output" / "log")
+
+
 def _score_and_log(model: Model, table: pd.DataFrame, scoring: Scoring, store: Store) -> Recorded:
-    log = Log(store.folder.parent / "07_model_output" / "log")
+    log = _log_of(store)
     with locked(store.folder.parent):
         recorded = score_for_log(model, table, scoring, log, store)
         log.add_decisions(recorded.entry)

@@ -21,6 +21,11 @@ def number(value: float | None, spec: str = ".3f") -> str:
     return "–" if value is None or value != value else format(value, spec)
 
 
+def points(change: float | None) -> str:
+    """A change in a share, in percentage points and with its sign."""
+    return "–" if change is None else f"{100 * change:+.{1 if abs(change) >= 0.0095 else 2}f}"
+
+
 def slug(name: object) -> str:
     """A name that is safe as part of a file's."""
     return re.sub(r"[^\w-]", "_", str(name))
@@ -41,6 +46,7 @@ def _environment() -> Any:
         "percent": percent,
         "number": number,
         "money": money,
+        "points": points,
         "slug": slug,
         "count": "{:,.0f}".format,
         "base64": lambda content: base64.b64encode(content).decode(),

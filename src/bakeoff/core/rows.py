@@ -17,6 +17,10 @@ class Rows:
     times: np.ndarray | None = None
     weights: Weights = None  # how many rows of the population each stands for
     fit_weights: Weights = None  # what is left of them within each outcome
+    # Of an experiment, in which the control is arm 0:
+    arms: np.ndarray | None = None
+    blocks: np.ndarray | None = None  # within which the arms were drawn
+    chances: np.ndarray | None = None  # rows by arms; 0 where too few of its block had that arm
 
     def __len__(self) -> int:
         return len(self.y)
@@ -37,6 +41,16 @@ class Rows:
     @property
     def all_weights(self) -> np.ndarray:
         return or_ones(self.weights, len(self))
+
+    @property
+    def comparable(self) -> np.ndarray:
+        """Arms but the control, by rows: where a row could have had that arm or the control."""
+        assert self.chances is not None
+        return (self.chances[:, 1:] > 0).T & (self.chances[:, 0] > 0)
+
+    def had(self, arm: int) -> np.ndarray:
+        assert self.arms is not None
+        return self.arms == arm
 
     def weighted(self, weights: Weights) -> "Rows":
         """These rows as a sample with those weights.
@@ -81,7 +95,7 @@ class Rows:
     def followed_by(self, other: "Rows") -> "Rows":
         """These rows, then others of the same table."""
         known = {name: values for name, values in vars(self).items() if values is not None}
-        return Rows(**{name: np.append(known[name], getattr(other, name)) for name in known})
+        return Rows(**{n: np.concatenate([known[n], getattr(other, n)]) for n in known})
 
 
 def evenly_spaced(count: int, *, at_most: int) -> slice:

@@ -17,6 +17,7 @@ from bakeoff.tables.words import label_key, match_column
 
 # Most ids look like this, and then their `label_key` is their lower case.
 _PLAIN_KEY = r"[1-9][0-9]*|[A-Za-z][A-Za-z0-9_-]*"
+_HASHED_KEY = r"hash:[0-9a-f]{16}"
 
 
 @dataclass(frozen=True)
@@ -88,4 +89,12 @@ def hash_keys(cells: Cells) -> np.ndarray:
     is_plain = text.str.fullmatch(_PLAIN_KEY).to_numpy()
     keys = text.str.lower().to_numpy(dtype=object, copy=True)
     keys[~is_plain] = map_cells(text[~is_plain], label_key, object)
-    return pd.util.hash_array(keys, categorize=False)
+    hashes = pd.util.hash_array(keys, categorize=False)
+    spelt = np.flatnonzero(~is_plain)[text[~is_plain].str.fullmatch(_HASHED_KEY).to_numpy(bool)]
+    hashes[spelt] = [int(key[-16:], 16) for key in keys[spelt]]
+    return hashes
+
+
+def as_keys(hashes: np.ndarray) -> list[str]:
+    """Text that stands in for the keys behind these hashes, and joins as they do."""
+    return [f"hash:{each:016x}" for each in hashes.tolist()]

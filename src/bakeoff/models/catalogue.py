@@ -105,7 +105,7 @@ def candidate_names(selection: Selection) -> list[str]:
 
 def make_candidates(selection: Selection) -> list[Candidate]:
     """Every candidate but the blend, which is made of the others."""
-    reserved = (*FAMILIES, BLEND, "incumbent", "everybody", "nobody")
+    reserved = (*FAMILIES, BLEND, "incumbent", "everybody", "nobody", "one_action")
     if taken := [name for name in selection.estimators if name in reserved]:
         raise InputError(f"selection.estimators: {listed(taken)} is taken. Choose another name.")
     known = [*FAMILIES, *selection.estimators]

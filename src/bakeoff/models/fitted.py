@@ -27,6 +27,7 @@ class Fitted:
     intercept: float
     calibration: Calibration
     kept: np.ndarray | None = None  # of a screened table: the features that the members see
+    arm: int | None = None  # of an experiment: it stands in a further feature, after the others
 
     @property
     def positions(self) -> np.ndarray:
@@ -35,6 +36,8 @@ class Fitted:
 
     def seen(self, X: np.ndarray) -> np.ndarray:
         """The columns of the feature matrix that the members see."""
+        if self.arm is not None:
+            X = with_arm(X, self.arm)
         return X if self.kept is None else X[:, self.kept]
 
     def scores(self, X: np.ndarray) -> np.ndarray:
@@ -49,17 +52,24 @@ class Fitted:
 
         For linear, spline and boosted models they add up to the score less one constant.
         """
-        parts = np.zeros(X.shape)
+        parts = np.zeros((len(X), X.shape[1] + (self.arm is not None)))
         for block, rows in self.blocks(X):
             seen = sum(each.weight * each.predictor.contributions(rows) for each in self.members)
             parts[block, slice(None) if self.kept is None else self.kept] = seen
-        return parts
+        return parts[:, : X.shape[1]]
+
+    def is_sound(self) -> bool:
+        return all(each.predictor.is_sound(len(self.encoder.median)) for each in self.members)
 
     def blocks(self, X: np.ndarray) -> Iterator[tuple[slice, Encoded]]:
-        X = self.seen(X)
-        size = max(BLOCK_CELLS // X.shape[1], 1)
+        size = max(BLOCK_CELLS // len(self.encoder.median), 1)
         for start in range(0, len(X), size):
-            yield slice(start, start + size), Encoded(self.encoder, X[start : start + size])
+            block = slice(start, start + size)
+            yield block, Encoded(self.encoder, self.seen(X[block]))
+
+
+def with_arm(X: np.ndarray, arm: int | np.ndarray) -> np.ndarray:
+    return np.column_stack([X, np.broadcast_to(arm, len(X)).astype(X.dtype)])
 
 
 def risks(finalists: Mapping[str, Fitted], X: np.ndarray) -> dict[str, np.ndarray]:

@@ -12,6 +12,7 @@ from bakeoff.core.splits import Fold
 from bakeoff.features.layout import Layout
 from bakeoff.models.calibration import Calibration
 from bakeoff.models.catalogue import Candidate
+from bakeoff.models.effects import EffectModel
 from bakeoff.models.family import Setting
 from bakeoff.models.fitted import Fitted
 from bakeoff.policy.amounts import Amounts
@@ -23,6 +24,9 @@ from bakeoff.stats.reliability import Agreement
 from bakeoff.tables.schema import Schema
 from bakeoff.tables.target import Target
 
+# Beside the models, the test has `incumbent`, `everybody`, `nobody` and these.
+ONE_ACTION, BY_RISK = "one_action", "by_risk"
+
 
 @dataclass(frozen=True)
 class Trend:
@@ -33,6 +37,17 @@ class Trend:
     latest_event_rate: float  # in the latest tenth
     latest_auc: float  # on the latest fifth, after training on the earlier rows
     mixed_auc: float  # cross-validated, with dates mixed
+
+
+@dataclass(frozen=True)
+class Experiment:
+    treatment: str
+    block: str | None
+    arms: tuple[str, ...]  # the control comes first
+
+    @property
+    def treated(self) -> tuple[str, ...]:
+        return self.arms[1:]
 
 
 @dataclass(frozen=True)
@@ -52,6 +67,7 @@ class Development:
     held: tuple[str, ...]  # the columns that keep any model from going live
     texts: dict[int, sparse.csr_array]  # by feature: the n-grams behind a text's score
     trend: Trend | None = None
+    experiment: Experiment | None = None
 
     @property
     def y(self) -> np.ndarray:
@@ -159,6 +175,9 @@ class Finalist:
     explainability: float
     grid_edges: tuple[str, ...] | None  # None where nothing was searched widely enough to tell
     fingerprint: str
+    # Of an experiment. `fitted` and the risks are then those of a row that is left alone.
+    effect: EffectModel | None = None
+    effects: np.ndarray | None = None  # out of fold, arms by rows
 
     @property
     def holds_rows(self) -> bool:
@@ -171,13 +190,16 @@ class Shortlist:
 
     champion: str
     best: str
-    reason: str  # "best", "simplest", "steadier", "money", "constraint", "rubric" or "no model"
+    # "best", "simplest", "steadier", "money", "constraint", "rubric", "unproven" or "no model"
+    reason: str
     finalists: dict[str, Finalist]  # the champion first; the baseline is always among them
     held_out: np.ndarray  # the development rows behind each finalist's out-of-fold risks
     ruled_out: dict[str, str]
     rubric: pd.DataFrame | None
     leaderboard: pd.DataFrame  # indexed by candidate
     fitted_on: str  # a digest of the rows, the folds and the libraries
+    # Of an experiment: each out-of-fold row's doubly robust outcome, as all arms by rows.
+    observed: np.ndarray | None = None
 
     @property
     def identity(self) -> list[str] | None:
@@ -236,22 +258,57 @@ class OutOfFoldFacts:
     acted_share: float
     profit_per_1000: Estimate
     everybody_per_1000: float
-    at_half_per_1000: float
-    near_best_thresholds: tuple[float, float] | None
-    rows_near_cut: int
-    lowest_success_rate: float | None
-    capacity: CapacityFacts | None
+    everybody_gets: int  # the number of the action that earns most if all get it
+    # The rest is known only of one action whose effect is assumed.
+    at_half_per_1000: float | None = None
+    near_best_thresholds: tuple[float, float] | None = None
+    rows_near_cut: int | None = None
+    lowest_success_rate: float | None = None
+    capacity: CapacityFacts | None = None
+
+
+@dataclass(frozen=True)
+class ActionFacts:
+    """One action in a usual batch, as expected values."""
+
+    amounts: dict[str, float | str]
+    rows: float
+    risks: tuple[float, float] | None  # of nine in ten of the rows that get it
+    cost: float
+    expected_gain: float
+    gain_alone: float  # of a policy with no other action, under the same limits
+    success_rate: float | None  # the assumed one, on average
+    lowest_success_rate: float | None  # at which it still pays on those rows
+
+
+@dataclass(frozen=True)
+class LimitFacts:
+    """A capacity or the budget, in a usual batch."""
+
+    most: float
+    used: float
+    one_more: float  # what another unit of it would earn
 
 
 @dataclass(frozen=True)
 class PolicyFacts:
-    break_even: float | None  # None, as is the threshold, where an amount is a column
+    break_even: float | None  # None, as is the threshold, unless one serves all rows
     threshold: float | None
     amounts: dict[str, float | str]
     typical_amounts: dict[str, float]
     currency: str
     capacity: float | None
     out_of_fold: OutOfFoldFacts
+    batch_size: int
+    actions: dict[str, ActionFacts]  # the one action of economics that name none is ""
+    limits: dict[str, LimitFacts]
+    rest_days: int | None
+    event_is_wanted: bool
+
+    @property
+    def best_alone(self) -> str:
+        """The action that would earn most as the only one."""
+        return max(self.actions, key=lambda name: self.actions[name].gain_alone)
 
 
 @dataclass(frozen=True)
@@ -267,7 +324,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Results:
-    """Estimates by model and measure. A model may also be `incumbent`, `everybody` or `nobody`."""
+    """Estimates by model and measure. A model may also be a simple rule."""
 
     estimates: dict[tuple[str, str], Estimate]
     leads: dict[tuple[str, str], Estimate]  # the champion's estimate less that model's, paired
@@ -292,8 +349,11 @@ class OpenedRows:
     X: np.ndarray
     amounts: Amounts | None
     risk: np.ndarray
-    act: np.ndarray | None
+    choice: np.ndarray | None
     fingerprints: dict[str, np.ndarray]
+    # Of an experiment: the champion's effects, and the doubly robust outcomes under all arms.
+    effects: np.ndarray | None = None
+    observed: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

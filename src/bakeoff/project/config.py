@@ -70,11 +70,20 @@ class ClientConfigLoader(OmegaConfigLoader):
             key: checked[key]
             for key in ("data", "history", "shipping", "scoring", "batch", "outcomes")
         }
-        self["globals"] = self["globals"] | _literal(for_catalog) | {"client": client}
+        self["globals"] = self["globals"] | as_literal(for_catalog) | {"client": client}
         self._globals_oc = None
         self["parameters"] = checked | own
         catalog = {name: with_exact_values(entry) for name, entry in self["catalog"].items()}
         self["catalog"] = _with_log_datasets(catalog, parameters.history)
+
+
+def client_settings(workspace: Path, client: str) -> Parameters:
+    """As a run of that client would have them."""
+    from bakeoff.settings import CONFIG_LOADER_ARGS
+
+    return Parameters.of(
+        ClientConfigLoader(str(workspace / "conf"), client, **CONFIG_LOADER_ARGS)["parameters"]
+    )
 
 
 def _with_log_datasets(catalog: dict[str, Any], history: History) -> dict[str, Any]:
@@ -100,10 +109,10 @@ def _is_used(key: str, folders: list[Path]) -> bool:
     return f"params:{key}" in {name.split(".")[0] for name in inputs}
 
 
-def _literal(value: Any) -> Any:
-    """Globals are interpolated once more, which must not touch a `${` in a client's own text."""
+def as_literal(value: Any) -> Any:
+    """For what is interpolated once more, which must not touch a `${` in a client's own text."""
     if isinstance(value, dict):
-        return {key: _literal(item) for key, item in value.items()}
+        return {key: as_literal(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_literal, value))
+        return list(map(as_literal, value))
     return value.replace("${", "\\${") if isinstance(value, str) else value

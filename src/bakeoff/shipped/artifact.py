@@ -24,7 +24,7 @@ from bakeoff.tables.schema import Column
 PROBES = 24
 PROBE_WORDS = 50  # made up; some share their hash with a word that has a weight
 PROBE_TOLERANCE = 1e-5
-STORED = ("layout", "fitted", "policy", "profiles", "score_profile")
+STORED = ("layout", "fitted", "policy", "profiles", "score_profile", "effect")
 # Beyond what skops trusts. The two kinds of tree are checked before they are used.
 TRUSTED = [
     "numpy.dtype",
@@ -71,8 +71,7 @@ def parse_model(content: bytes, name: str, *, trust: Sequence[str] = ()) -> Mode
         if header.format == 1:
             content = format_1.migrate(zipfile.ZipFile(io.BytesIO(content)))
         contents = _build(content, header, trust)
-        features = len(contents.fitted.encoder.median)
-        if not all(member.predictor.is_sound(features) for member in contents.fitted.members):
+        if not all(part.is_sound() for part in (contents.fitted, contents.effect) if part):
             raise damaged(name, "a tree points outside itself")
         model = Model(contents)
         drift = np.abs(_answers(contents, header.probes) - header.risks).max()
@@ -101,7 +100,7 @@ def _build(content: bytes, header: Header, trust: Sequence[str]) -> Contents:
     # Whether another scikit-learn will do is for the probe records to say.
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
         stored = skops.io.loads(content, trusted=[*TRUSTED, *trust])
-    parts = {name: put_together(stored[name]) for name in STORED}
+    parts = {name: put_together(stored.get(name)) for name in STORED}
     return Contents(**parts, provenance=header.provenance)
 
 
@@ -141,7 +140,7 @@ def _other_libraries(header: Header) -> str:
 
 
 def _answers(contents: Contents, probes: dict[str, list[str]]) -> np.ndarray:
-    return contents.risk(pd.DataFrame(probes), Told(percent="fractions"))
+    return contents.answers(pd.DataFrame(probes), Told(percent="fractions"))
 
 
 def _make_probes(contents: Contents) -> dict[str, list[str]]:

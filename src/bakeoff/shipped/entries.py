@@ -1,6 +1,8 @@
 """A scored batch as an entry of the decision log."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +12,13 @@ from bakeoff.core.pages import percent
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.features.layout import hash_keys
 from bakeoff.parameters import Scoring
-from bakeoff.shipped.log import Bands, Batch, Decisions, row_keys
-from bakeoff.shipped.model import Model, Scored
+from bakeoff.shipped.deciding import named
+from bakeoff.shipped.log import INPUT, TOOK_PART, Bands, Batch, Decisions, row_keys
+from bakeoff.shipped.model import BEYOND_REACH, Model, Scored
 from bakeoff.shipped.profile import USUAL, Profile
+from bakeoff.tables.cells import texts
+from bakeoff.tables.conventions import Told
+from bakeoff.tables.schema import Column, pick_columns
 from bakeoff.tables.source import Source
 
 SCORE = "the score"
@@ -28,9 +34,13 @@ def entry_of(
     actions = logged_columns.set_axis(scored.order).sort_index()
     ids = hash_keys(actions[layout.id_name])
     rows = actions.filter(["probability", "act", "control"]).assign(key=row_keys(ids), id=ids)
-    if scored.amounts:
+    if scored.plan.amounts:
         # An undecided row was not acted on, so nothing rests on the amount that it lacks.
-        rows = rows.assign(**{k: np.nan_to_num(each) for k, each in vars(scored.amounts).items()})
+        rows = rows.assign(
+            **{k: np.nan_to_num(each) for k, each in vars(scored.plan.amounts).items()}
+        )
+        # A control has the action that it was spared.
+        rows["action"] = named(scored.plan.choice, model.action_names)
     if (
         layout.group
         and (people := model.people(table) if scored.people is None else scored.people) is not None
@@ -48,7 +58,7 @@ def entry_of(
             logged.append((len(bands), profile, values))
             bands.append(_bands(feature.name, feature.columns, profile, values, feature.show))
     logged = sorted(logged, key=lambda each: not each[1].is_leading)[:SEGMENT_FEATURES]
-    by_row = {
+    by_row: dict[str, Any] = {
         f"band_{k}": p.bands(values).astype(np.uint8)
         for k, p, values in [(0, contents.score_profile, risk), *logged]
     }
@@ -67,8 +77,52 @@ def entry_of(
         event_rate=None if layout.history.outcome else contents.provenance.event_rate,
         date=date,
         control_share=scoring.control_share,
+        event_is_wanted=bool(model.policy and model.policy.event_is_wanted),
     )
+    if "control" in rows:
+        by_row |= _inputs(model, table, scored, scoring)
     return Decisions(batch, pd.concat([rows, pd.DataFrame(by_row)], axis=1))
+
+
+def _inputs(model: Model, table: pd.DataFrame, scored: Scored, scoring: Scoring) -> dict[str, Any]:
+    """The columns that the model read, as they stood: `bakeoff experiment` learns from them.
+
+    Plain numbers and dates are kept as values, since batches may write them in different ways.
+    """
+    layout = model.contents.layout
+    timed_by = layout.history.time.only(map(str, table)).columns if layout.history.time else ()
+    own = {*layout.own(layout.schema.names), *(each.name for each in timed_by)} - {layout.id}
+    columns = {
+        each.name: each
+        for each in (*timed_by, *layout.derived.sources.columns, *layout.schema.columns)
+    }
+    schema = replace(
+        layout.schema, columns=tuple(each for each in columns.values() if each.name in own)
+    )
+    plain = schema.only(each.name for each in schema.columns if _is_plain(each))
+    told = Told(**scoring.model_dump(include={"decimal", "day_first", "percent", "zone"}))
+    values, cells = plain.read(table, told).values, pick_columns(table, schema.names)
+    found: dict[str, Any] = {}
+    for column in schema.columns:
+        if column.name not in values:
+            kept = texts(cells[column.name]).reset_index(drop=True)
+        elif column.kind == "date":
+            kept = pd.to_datetime(values[column.name], unit="s")
+        else:
+            kept = values[column.name]
+        found[INPUT + column.name] = kept
+    # A row that could have had no action, whatever its risk, is no part of the trial.
+    is_out = np.any(
+        [these for why, these in scored.passed_over.items() if why != BEYOND_REACH], axis=0
+    )
+    return found | {TOOK_PART: ~is_out}
+
+
+def _is_plain(column: Column) -> bool:
+    if column.kind == "date":
+        return column.zone in ("", "none")
+    marks = column.unit, column.currency, column.percent, column.clock
+    return column.kind == "number" and not any(marks)
 
 
 def _bands(

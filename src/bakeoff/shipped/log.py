@@ -25,6 +25,8 @@ from bakeoff.core.files import plain, replacing, shown
 from bakeoff.stats.intervals import Estimate
 
 FORMAT = 2
+# A batch with controls also keeps the model's inputs, and which rows could have been flagged.
+INPUT, TOOK_PART = "input:", "took_part"
 _DAMAGE = (pa.ArrowException, OSError, ValueError, KeyError, TypeError)
 
 
@@ -55,6 +57,7 @@ class Batch:
     issues: dict[str, dict[str, int]]
     control_share: float = 0
     event_rate: float | None = None  # that the version assumes
+    event_is_wanted: bool = False
     date: str = ""
     logged: str = ""
     role: str = "first"  # or what it does to an earlier entry: "adds", "replaces" or "reorders"
@@ -75,6 +78,7 @@ class Batch:
             bands=[Bands(**each) for each in stored["bands"]],
             control_share=stored.get("control_share", 0),
             event_rate=stored.get("event_rate"),
+            event_is_wanted=stored.get("event_is_wanted", False),
             role=stored.get("role", "first"),
             entries=(entry,),
         )
@@ -145,13 +149,19 @@ class Log:
                 standing[entry.key] = replace(first, was_reordered=True)
         return sorted(standing.values(), key=lambda batch: (batch.date, batch.logged))
 
-    def rows(self, batch: Batch, columns: Sequence[str] | None = None) -> pd.DataFrame | None:
+    def rows(
+        self, batch: Batch, columns: Sequence[str] | None = None, *, inputs: bool = False
+    ) -> pd.DataFrame | None:
         """None where its first file is damaged. Of `columns`, those that it has."""
-        first, *added = (self._read(self.folder / "batches" / e, columns) for e in batch.entries)
+        paths = [self.folder / "batches" / entry for entry in batch.entries]
+        first, *added = (self._read(path, columns, inputs=inputs) for path in paths)
         if first is None:
             return None
+        unset = [name for name in first if name != "action" and not name.startswith(INPUT)]
         alike = [
-            each.reindex(columns=first.columns, fill_value=0) for each in added if each is not None
+            each.assign(**{name: 0 for name in unset if name not in each}).filter(first.columns)
+            for each in added
+            if each is not None
         ]
         return pd.concat([first, *alike], ignore_index=True) if alike else first
 
@@ -192,10 +202,13 @@ class Log:
             raise InputError(f"{shown(self.folder)} is from a newer bakeoff. Upgrade bakeoff.")
         return [(entries[logged, path], path) for logged, path in sorted(entries)]
 
-    def _read(self, path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame | None:
+    def _read(
+        self, path: Path, columns: Sequence[str] | None = None, *, inputs: bool = False
+    ) -> pd.DataFrame | None:
         try:
             with parquet.ParquetFile(path, page_checksum_verification=True) as file:
-                return file.read(columns).to_pandas()
+                usual = [n for n in file.schema_arrow.names if inputs or not n.startswith(INPUT)]
+                return file.read(columns or usual).to_pandas()
         except _DAMAGE:
             self._damaged.add(path)
             return None

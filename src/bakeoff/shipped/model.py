@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date as calendar_date
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -19,17 +19,18 @@ from bakeoff.features.history.applying import with_history
 from bakeoff.features.history.recipe import AS_OF, IS_ACTIVE
 from bakeoff.features.history.sources import LogSource
 from bakeoff.features.layout import Layout, hash_keys
+from bakeoff.models.effects import EffectModel
 from bakeoff.models.fitted import Fitted
 from bakeoff.parameters import check_parameters
-from bakeoff.policy.amounts import Amounts
-from bakeoff.policy.controls import act_around, drawn
+from bakeoff.policy.controls import drawn
+from bakeoff.policy.effects import Effects, with_effects
 from bakeoff.policy.money import money
-from bakeoff.policy.policy import Policy, best_first
+from bakeoff.policy.policy import Policy
 from bakeoff.shipped.batch_checks import check_not_empty, strange_values
+from bakeoff.shipped.deciding import Plan, effect_columns, make_plan, named, rank_only
 from bakeoff.shipped.profile import Profile
 from bakeoff.shipped.provenance import Provenance
-from bakeoff.shipped.reasons import give_reasons
-from bakeoff.stats.performance import TOP_SHARE
+from bakeoff.shipped.reasons import Explainer, give_reasons, of_effects, of_risks
 from bakeoff.tables.conventions import Told
 from bakeoff.tables.ids import check_ids
 from bakeoff.tables.schema import Schema, Typed, pick_columns
@@ -40,6 +41,11 @@ logger = logging.getLogger(__name__)
 Records: TypeAlias = pd.DataFrame | Mapping[str, Any] | np.ndarray
 EXPLAIN_ALL_ROWS = 20_000  # in a larger batch only the rows to act on get reasons
 NOBODY = np.zeros(0, dtype=np.uint64)
+# In place of the reasons of a row that can have no action.
+UNDECIDED = "Undecided: {} has no usable amount"
+BEYOND_REACH = "Not measured: the experiment tried no action on rows like it"
+RESTING = "Resting: it was flagged too lately"
+IDLE = "Not active: it has no recent line in the log"
 _FEW_ROWS = 8  # up to here plain lists are faster than pandas
 
 
@@ -53,11 +59,19 @@ class Contents:
     profiles: tuple[Profile, ...]  # one for each feature
     score_profile: Profile
     provenance: Provenance
+    effect: EffectModel | None = None  # from an experiment; `fitted` is then the risk left alone
 
-    def risk(self, cells: Table, told: Told | None = None) -> np.ndarray:
+    def answers(self, cells: Table, told: Told | None = None) -> np.ndarray:
         """For rows that have their derived columns, and those from logs, already."""
         typed = self.layout.schema.only(self.layout.inputs).read(cells, told)
-        return self.fitted.risk(self.layout.matrix(typed.values))
+        X = self.layout.matrix(typed.values)
+        risk = self.fitted.risk(X)
+        return as_answers(risk, self.effect.effects(X, risk) if self.effect else None)
+
+
+def as_answers(risk: np.ndarray, effects: np.ndarray | None) -> np.ndarray:
+    """The risks, then any effects. One that is unknown stands as 2, which no effect can be."""
+    return risk if effects is None else np.append(risk, np.nan_to_num(effects, nan=2))
 
 
 @dataclass(frozen=True)
@@ -65,34 +79,48 @@ class Scored:
     """A batch's decisions, and what monitoring needs to know of it. Arrays are in file order."""
 
     actions: pd.DataFrame
-    order: np.ndarray  # the position in the batch of each row of `actions`
+    plan: Plan
     X: np.ndarray
-    amounts: Amounts | None
     people: np.ndarray | None  # hashes of the group or id, where they were needed
+    passed_over: dict[str, np.ndarray]  # by the reason why these rows can have no action
     issues: dict[str, dict[str, int]]  # by kind, then by column
     reading: list[str]  # notes on unreadable cells, and on conventions
 
+    @property
+    def order(self) -> np.ndarray:
+        """The position in the batch of each row of `actions`."""
+        return self.plan.order
+
     def notes(self, model: "Model") -> list[str]:
         """The counts of odd cells, then what was decided, for a terminal."""
-        lines = list(self.reading)
+        lines, policy = list(self.reading), model.policy
         lines += [
             f"{kind.capitalize()}: " + _commonest(counts)
             for kind, counts in self.issues.items()
             if counts and kind != "unreadable cells"
         ]
+        if count := np.count_nonzero(self.passed_over[BEYOND_REACH]):
+            lines.append(f"{count:,} rows are unlike those that the experiment tried an action on.")
         line = f"Scored {len(self.actions):,} rows with version {model.version}"
-        if model.policy is None:
-            return [*lines, f"{line}, riskiest first. It has no economics, so no actions."]
-        if len(ids := self.actions.iloc[:, 0][self.actions["expected_gain"].isna()]):
+        if policy is None:
+            first = "largest effect" if model.contents.effect else "riskiest"
+            return [*lines, f"{line}, {first} first. It has no economics, so no actions."]
+        if len(ids := self.actions.iloc[:, 0][self.passed_over[UNDECIDED][self.order]]):
             lines.append(
-                f"Undecided, for want of a usable amount in {listed(model.policy.columns)}: "
+                f"Undecided, for want of a usable amount in {listed(policy.columns)}: "
                 f"{listed(ids)}. They stand last, with no action."
             )
-        acted = self.actions[self.actions["act"] == 1]
-        gain = money(acted["expected_gain"].sum(), model.policy.currency)
+        if count := np.count_nonzero(self.passed_over[RESTING]):
+            lines.append(f"{count:,} rows are resting after an earlier action.")
         if "control" in self.actions:
             lines.append(f"{self.actions['control'].sum():,} flagged rows are left as controls.")
-        return [*lines, f"{line}: act on {len(acted):,}, for an expected gain of {gain}."]
+        acted = self.actions[self.actions["act"] == 1]
+        line += f": act on {len(acted):,}"
+        if len(policy.actions) > 1 and len(acted):
+            counts = acted["action"].value_counts()
+            line += f" ({', '.join(f'{name}: {n:,}' for name, n in counts.items())})"
+        gain = money(acted["expected_gain"].sum(), policy.currency)
+        return [*lines, f"{line}, for an expected gain of {gain}."]
 
 
 def _commonest(counts: dict[str, int], most: int = 6) -> str:
@@ -147,6 +175,12 @@ class Model(ClassifierMixin, BaseEstimator):
     def policy(self) -> Policy | None:
         return self.contents.policy
 
+    @property
+    def action_names(self) -> list[str]:
+        """The one action of economics that name none goes by the report's word for it."""
+        word = self.contents.provenance.settings["report"]["action"].removesuffix(" on")
+        return [name or word for name in self.policy.names] if self.policy else []
+
     def predict_proba(self, rows: Records, **options: Any) -> np.ndarray:
         """A row per row; column 1 is the risk of the event. Options are `decide`'s for reading."""
         risk = self.contents.fitted.risk(self._features(rows, **options))
@@ -158,9 +192,9 @@ class Model(ClassifierMixin, BaseEstimator):
             return (self.predict_proba(rows, **options)[:, 1] > 0.5).astype(int)
         layout = self.contents.layout
         table, typed, X, _ = self._read(rows, layout.schema, **options)
-        amounts = self.policy.amounts(typed.values, strict=False)
-        risk = np.where(self._is_idle(table), 0, self.contents.fitted.risk(X))
-        return self._act(risk, amounts, layout.lots(table, X)).astype(int)
+        risk = self.contents.fitted.risk(X)
+        lots, is_active = layout.lots(table, X), ~self._is_idle(table)
+        return self._plan(risk, self._effects(X, risk), typed, lots, is_active).flagged.astype(int)
 
     def contributions(self, rows: Records, **options: Any) -> pd.DataFrame:
         """Each feature's part in each row's log-odds before calibration, from a typical row."""
@@ -185,65 +219,105 @@ class Model(ClassifierMixin, BaseEstimator):
         *,
         control_share: float = 0,
         controls: np.ndarray = NOBODY,
+        resting: np.ndarray | None = None,
         **options: Any,
     ) -> Scored:
         """Score a batch. A random `control_share` of the flagged rows is left untouched.
 
-        The draw follows from the ids; `controls` adds the hashes of earlier controls. The other
-        options are `logs` and the `scoring` settings `date`, `allow_empty`, `decimal`, `day_first`,
-        `percent` and `zone`.
+        The draw follows from the ids; `controls` adds the hashes of earlier controls, and
+        `resting` are those of all who were acted on too lately. The other options are `logs` and
+        the `scoring` settings `date`, `allow_empty`, `decimal`, `day_first`, `percent` and `zone`.
         """
-        layout = self.contents.layout
+        layout, policy = self.contents.layout, self.policy
         table, typed, X, day = self._read(rows, layout.schema, **options)
         risk, lots, count = self.contents.fitted.risk(X), layout.lots(table, X), len(X)
+        effects = self._effects(X, risk)
+        if policy and policy.rest_days and resting is None:
+            logger.warning("rest_days needs a workspace's decision log, so nobody rests here.")
+        resting = NOBODY if resting is None else resting
+        people = self.people(table) if policy and (control_share or len(resting)) else None
+        keys, spared = lots if people is None else people, np.zeros(count, dtype=bool)
+        if policy and control_share:
+            spared = drawn(keys, control_share) | np.isin(keys, controls)
+        idle, rests = np.broadcast_to(self._is_idle(table), count), np.isin(keys, resting)
+        plan = self._plan(risk, effects, typed, lots, ~idle, open_to=~rests, spared=spared)
+
         columns: dict[str, Any] = {layout.id_name: self._ids(table, count), "probability": risk}
-        # Nothing is left to prevent in those who have long gone.
-        idle = self._is_idle(table)
-        risk = np.where(idle, 0, risk)
+        arms, beyond = plan.best, np.zeros(count, dtype=bool)
+        if effects:
+            if policy:
+                arms = np.array([0, *(effects.arms.index(n) + 1 for n in policy.names)])[arms]
+            columns |= effect_columns(effects, arms)
+            beyond = np.isnan(effects.of(policy) if policy else effects.values).all(axis=0)
+        act = (plan.choice > 0) & ~spared
+        columns["expected_gain"] = plan.gain
+        columns["act"] = act.astype(int) if policy else pd.array([None] * count, dtype="Int64")
+        columns["action"] = named(plan.choice * act, self.action_names)
+        if policy and control_share:
+            columns["control"] = (plan.flagged & spared).astype(int)
 
-        amounts, people, undecided = None, None, np.zeros(count, dtype=bool)
-        if self.policy is None:
-            order = best_first(risk, lots)
-            flagged = np.isin(np.arange(count), order[: round(TOP_SHARE * count)])
-            columns |= {"expected_gain": np.nan, "act": pd.array([None] * count, dtype="Int64")}
-        else:
-            amounts = self.policy.amounts(typed.values, strict=False)
-            gain, flagged = amounts.gain(risk), self._act(risk, amounts, lots)
-            order, undecided = best_first(gain, lots), np.isnan(gain)
-            act, control = flagged, np.zeros(count, dtype=bool)
-            if control_share:
-                people = self.people(table)
-                keys = lots if people is None else people
-                spared = drawn(keys, control_share) | np.isin(keys, controls)
-                rule = self.policy if count > 1 else replace(self.policy, capacity=None)
-                act, control = act_around(rule, risk, amounts, lots, spared)
-                flagged = act | control
-            columns |= {"expected_gain": gain, "act": act.astype(int)}
-            columns |= {"control": control.astype(int)} if control_share else {}
-
-        explained = np.flatnonzero(flagged | (count <= EXPLAIN_ALL_ROWS))
-        cells = pick_columns(table, layout.inputs)
-        reasons = give_reasons(
-            self.contents.fitted, layout, cells, typed.values, day, explained, flagged
+        passed_over = {
+            UNDECIDED: np.isnan(plan.gain) & ~beyond & bool(policy),
+            BEYOND_REACH: beyond,
+            RESTING: rests,
+            IDLE: idle,
+        }
+        cells, explained = (
+            pick_columns(table, layout.inputs),
+            plan.flagged | (count <= EXPLAIN_ALL_ROWS),
         )
-        if self.policy and undecided.any():
-            why = f"Undecided: {' or '.join(self.policy.columns)} has no usable amount"
-            reasons = [each.mask(undecided, "" if k else why) for k, each in enumerate(reasons)]
-        if idle.any():
-            why = "Not active: it has no recent line in the log"
-            reasons = [each.mask(idle, "" if k else why) for k, each in enumerate(reasons)]
+        reasons = give_reasons(
+            self._explainer(arms),
+            layout,
+            cells,
+            typed.values,
+            day,
+            np.flatnonzero(explained),
+            plan.flagged,
+        )
+        for why, these in passed_over.items():
+            if these.any():
+                text = why.format(" or ".join(policy.columns if policy else ()))
+                reasons = [each.mask(these, "" if k else text) for k, each in enumerate(reasons)]
         columns |= {f"reason_{k}": texts for k, texts in enumerate(reasons, start=1)}
-        actions = pd.DataFrame(columns).iloc[order].reset_index(drop=True)
+        actions = pd.DataFrame(columns).iloc[plan.order].reset_index(drop=True)
         strange = strange_values(layout.features, self.contents.profiles, X, layout.history.growing)
         issues = {"unreadable cells": typed.unreadable, **strange}
-        return Scored(actions, order, X, amounts, people, issues, typed.notes)
+        return Scored(actions, plan, X, people, passed_over, issues, typed.notes)
 
-    def _act(self, risk: np.ndarray, amounts: Amounts, lots: np.ndarray) -> np.ndarray:
-        assert self.policy is not None
-        # Capacity is a limit on a batch, and one record is not one.
-        if len(risk) == 1:
-            return self.policy.pays(risk, amounts)
-        return self.policy.act(risk, amounts, lots=lots)
+    def _effects(self, X: np.ndarray, risk: np.ndarray) -> Effects | None:
+        effect = self.contents.effect
+        return Effects(effect.arms, effect.effects(X, risk)) if effect else None
+
+    def _plan(
+        self,
+        risk: np.ndarray,
+        effects: Effects | None,
+        typed: Typed,
+        lots: np.ndarray,
+        is_active: np.ndarray,
+        **options: Any,
+    ) -> Plan:
+        risk = risk * is_active  # nothing is left to prevent in those who have long gone
+        if self.policy is None:
+            return rank_only(self._sign * effects.values if effects else risk, lots)
+        amounts = self.policy.amounts(typed.values, strict=False)
+        if effects:
+            amounts = with_effects(self.policy, amounts, risk, effects)
+        return make_plan(self.policy, risk, amounts, lots, **options)
+
+    @property
+    def _sign(self) -> int:
+        """Of the change in risk that acting is meant to make."""
+        if self.policy:
+            return self.policy.sign
+        return self.contents.effect.usual_sign if self.contents.effect else -1
+
+    def _explainer(self, arms: np.ndarray) -> Explainer:
+        fitted, effect = self.contents.fitted, self.contents.effect
+        if effect and not effect.shape.follows_risk:
+            return of_effects(effect, fitted, arms, self._sign)
+        return of_risks(fitted, "chance" if self._sign > 0 and self.policy else "risk")
 
     def _is_idle(self, table: Table) -> np.ndarray:
         if self.contents.layout.history.outcome and IS_ACTIVE in table:

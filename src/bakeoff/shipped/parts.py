@@ -18,6 +18,7 @@ from bakeoff.models.baseline import Constant
 from bakeoff.models.boosting import Boosted
 from bakeoff.models.calibration import Calibration
 from bakeoff.models.catboost import CatTrees
+from bakeoff.models.effects import Contrast, EffectModel, OfRisk, Regressed, Residuals
 from bakeoff.models.estimator import Wrapped
 from bakeoff.models.fitted import Fitted, Member
 from bakeoff.models.forest import Forest
@@ -29,7 +30,7 @@ from bakeoff.models.spline import Spline
 from bakeoff.models.surfaces import Axis, Surface
 from bakeoff.models.svm import Machine
 from bakeoff.models.tree import Tree
-from bakeoff.policy.policy import Policy
+from bakeoff.policy.policy import Action, Policy
 from bakeoff.shipped.profile import Profile
 from bakeoff.tables.free_text import TextScore
 from bakeoff.tables.schema import Column, Schema
@@ -38,6 +39,7 @@ from bakeoff.tables.target import Target
 PREFIX = "bakeoff:"
 LABELS = "bakeoff:labels"
 PARTS: dict[str, type] = {
+    "action": Action,
     "aggregate": Aggregate,
     "arithmetic": Arithmetic,
     "axis": Axis,
@@ -48,7 +50,9 @@ PARTS: dict[str, type] = {
     "column": Column,
     "combination": Combination,
     "constant": Constant,
+    "contrast": Contrast,
     "derived": Derived,
+    "effectmodel": EffectModel,
     "encoder": Encoder,
     "feature": Feature,
     "fitted": Fitted,
@@ -63,9 +67,12 @@ PARTS: dict[str, type] = {
     "machine": Machine,
     "member": Member,
     "neighbours": Neighbours,
+    "ofrisk": OfRisk,
     "policy": Policy,
     "profile": Profile,
     "recipe": Recipe,
+    "regressed": Regressed,
+    "residuals": Residuals,
     "schema": Schema,
     "spline": Spline,
     "surface": Surface,

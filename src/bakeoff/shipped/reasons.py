@@ -1,12 +1,14 @@
 """Why a row scored as it did, in the client's own column names and values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bakeoff.features.feature import Feature
 from bakeoff.features.layout import Layout
+from bakeoff.models.effects import EffectModel
 from bakeoff.models.fitted import Fitted
 from bakeoff.tables.cells import Cells, texts
 
@@ -14,11 +16,35 @@ REASONS = 3
 MIN_EFFECT = 0.01  # log-odds; anything smaller is no reason
 BLOCK = 50_000
 OPENING = 40  # characters of a free text
-EFFECTS = np.array([" lowers the risk", " raises the risk"], dtype=object)
+EFFECT_SCALE = 10  # so that a tenth of a point of effect is a reason
+
+
+class Explainer(NamedTuple):
+    parts: Callable[[np.ndarray, np.ndarray], np.ndarray]  # from features and positions in a batch
+    ways: tuple[str, str]  # what a part below 0 does, and one above
+
+
+def of_risks(fitted: Fitted, word: str) -> Explainer:
+    return Explainer(
+        lambda X, _: fitted.contributions(X), (f" lowers the {word}", f" raises the {word}")
+    )
+
+
+def of_effects(effect: EffectModel, left_alone: Fitted, arms: np.ndarray, sign: int) -> Explainer:
+    """Of each row's own arm, counted from 1. `sign` is that of the change which is wanted."""
+
+    def parts(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        found = np.zeros(X.shape)
+        for arm in np.unique(arms[rows][arms[rows] > 0]):
+            own = arms[rows] == arm
+            found[own] = effect.contributions(X[own], left_alone, arm - 1)
+        return sign * EFFECT_SCALE * found
+
+    return Explainer(parts, (" makes acting help less", " makes acting help more"))
 
 
 def give_reasons(
-    fitted: Fitted,
+    explainer: Explainer,
     layout: Layout,
     cells: Mapping[str, Cells],
     typed: Mapping[str, np.ndarray],
@@ -30,19 +56,19 @@ def give_reasons(
 
     A flagged row gets what raises its risk most; any other, what moves it most either way.
     """
-    said = [np.array([""], dtype=object)]
+    said, ways = [np.array([""], dtype=object)], np.array(explainer.ways, dtype=object)
     chosen = np.zeros((REASONS, len(flagged)), dtype=np.intp)  # positions in all that is said
     for start in range(0, len(explained), BLOCK):
         rows = explained[start : start + BLOCK]
         block = {name: values[rows] for name, values in typed.items()}
-        parts = fitted.contributions(layout.matrix(block, day))
+        parts = explainer.parts(layout.matrix(block, day), rows)
         top = _strongest(parts, flagged[rows])
         for k in np.unique(top[top >= 0]):
             rank, row = np.nonzero(top == k)
             feature = layout.features[k]
             shown, value = _show(feature, feature.values(block, day)[row], cells, rows[row])
             chosen[rank, rows[row]] = sum(map(len, said)) + 2 * value + (parts[row, k] > 0)
-            said.append((f"{feature.name} = " + shown[:, None] + EFFECTS).ravel())
+            said.append((f"{feature.name} = " + shown[:, None] + ways).ravel())
     every = pd.Series(np.concatenate(said), dtype="str")
     return [every.take(positions).reset_index(drop=True) for positions in chosen]
 

@@ -9,9 +9,11 @@ import pandas as pd
 
 from bakeoff.core.digests import digest, hash_rows
 from bakeoff.core.errors import InputError
-from bakeoff.parameters import Scoring
+from bakeoff.parameters import AMOUNTS, Scoring
+from bakeoff.policy.allocation import within
+from bakeoff.policy.amounts import Amounts
 from bakeoff.shipped.entries import entry_of
-from bakeoff.shipped.log import Batch, Decisions, Log, row_keys
+from bakeoff.shipped.log import INPUT, TOOK_PART, Batch, Decisions, Log, row_keys
 from bakeoff.shipped.model import NOBODY, Model, Scored
 from bakeoff.shipped.store import Store
 
@@ -35,14 +37,34 @@ class _Earlier:
 
 
 def score_for_log(
-    model: Model, table: pd.DataFrame, scoring: Scoring, log: Log, store: Store
+    model: Model,
+    table: pd.DataFrame,
+    scoring: Scoring,
+    log: Log,
+    store: Store,
+    rest_days: int | None = None,
 ) -> Recorded:
+    """`rest_days` takes the place of the model's own."""
     day, reading = scoring.date or date.today().isoformat(), scoring.model_dump(include=READING)
-    controls = _earlier_controls(log) if scoring.control_share else NOBODY
-    scored = model.assess(
-        table, control_share=scoring.control_share, controls=controls, date=day, **reading
-    )
-    entry = entry_of(model, table, scored, day, scoring)
+    controls = _flagged_in(log, log.batches(), ["control"]) if scoring.control_share else NOBODY
+    if rest_days is None and model.policy:
+        rest_days = model.policy.rest_days
+    if rest_days and not (model.contents.layout.id or model.contents.layout.group):
+        raise InputError("economics.rest_days needs to know who a row is. Set data.id and retrain.")
+
+    def decide(day: str, besides: str = "") -> tuple[Scored, Decisions]:
+        resting = _resting(log, day, rest_days, scoring, besides)
+        scored = model.assess(
+            table,
+            control_share=scoring.control_share,
+            controls=controls,
+            resting=resting,
+            date=day,
+            **reading,
+        )
+        return scored, entry_of(model, table, scored, day, scoring)
+
+    scored, entry = decide(day)
     store.mark_in_use()
     if scoring.again == "new":
         key = digest(entry.batch.key, len(log.batches()))[:16]
@@ -51,6 +73,8 @@ def score_for_log(
     if earlier is None:
         return Recorded(entry, scored, [])
     first = earlier.batch
+    if rest_days:  # nobody rests from this very batch
+        scored, entry = decide(scoring.date or first.date, besides=first.key)
     if scoring.again == "replace":
         batch = replace(
             entry.batch, key=first.key, date=scoring.date or first.date, role="replaces"
@@ -68,25 +92,54 @@ def score_for_log(
         and (earlier.positions != np.arange(len(is_new)))[~is_new].any()
     ):
         role, is_new = "reorders", np.zeros_like(is_new)
-    added = entry.rows[is_new & ~entry.rows["key"].isin(earlier.rows["key"])]
+    is_added = is_new & ~entry.rows["key"].isin(earlier.rows["key"]).to_numpy()
+    added = _within_limits(
+        model, earlier.rows, entry.rows.iloc[scored.order[is_added[scored.order]]]
+    ).sort_index()
     if first.version != model.version:
-        added = added.drop(columns=added.filter(like="band_").columns)
+        added = added.drop(columns=added.filter(regex=f"^(band_|{INPUT}|{TOOK_PART})").columns)
     note = (
         f"This is {first.name} again, so its first decisions stand"
         + (f", and {len(added):,} new rows are added to it" if len(added) else "")
         + ". To decide afresh, set scoring.again to replace; if it is a later batch, to new."
     )
     batch = replace(entry.batch, key=first.key, date=first.date, rows=len(added), role=role)
-    return Recorded(Decisions(batch, added), _as_first_decided(scored, earlier), [note])
+    return Recorded(Decisions(batch, added), _as_logged(model, scored, earlier, added), [note])
 
 
-def _earlier_controls(log: Log) -> np.ndarray:
+def _flagged_in(log: Log, batches: list[Batch], marks: list[str]) -> np.ndarray:
+    """The hashes of all who have one of those `marks` in one of the batches."""
     found = [NOBODY]
-    for batch in log.batches():
-        rows = log.rows(batch, ["id", "person", "control"])
-        if rows is not None and "control" in rows:
-            found.append(rows.get("person", rows["id"])[rows["control"] == 1].to_numpy())
+    for batch in batches:
+        if (rows := log.rows(batch, ["id", "person", *marks])) is not None:
+            is_marked = rows.filter(marks).fillna(0).eq(1).any(axis=1)
+            found.append(rows.get("person", rows["id"])[is_marked].to_numpy())
     return np.concatenate(found)
+
+
+def _days_apart(one: str, other: str) -> int:
+    return abs((date.fromisoformat(one) - date.fromisoformat(other)).days)
+
+
+def _action_names(model: Model, rows: pd.DataFrame) -> pd.Series:
+    """Of the logged rows that were acted on. A log of format 1 names none."""
+    names = rows.get("action", pd.Series(next(iter(model.action_names), ""), index=rows.index))
+    return names.where(rows["act"].fillna(0) == 1, "")
+
+
+def _within_limits(model: Model, first: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """Rows that come late, best first, get only what the batch's first decisions left over."""
+    if model.policy is None or not len(added):
+        return added
+    both = pd.concat([first, added], ignore_index=True)
+    names = pd.concat([_action_names(model, rows) for rows in (first, added)])
+    choice = pd.Index(model.action_names).get_indexer(names) + 1
+    costs = np.tile(both["action_cost"], (len(model.action_names), 1))
+    fits = within(model.policy.limits(Amounts(0, 0, costs, 0), len(both)), choice)[len(first) :]
+    added = added.copy()
+    added.loc[~fits, added.columns.intersection(["act", "control"])] = 0
+    added.loc[~fits, "action"] = ""
+    return added
 
 
 def _find_earlier(
@@ -119,7 +172,7 @@ def _find_earlier(
         needed = (SAME_ROWS_LATER if is_later else SAME_ROWS) * len(ids)
         needed = max(min(needed, len(ids) - 2), SAME_ROWS * len(ids))
         rows = (
-            log.rows(batch, ["key", "id", "probability", "act", "control"])
+            log.rows(batch, ["key", "id", "probability", "act", "action", "control", *AMOUNTS])
             if batch.rows >= needed
             else None
         )
@@ -151,13 +204,38 @@ def _positions(marks: np.ndarray, among: np.ndarray) -> np.ndarray:
     return pd.Index(row_keys(among)).get_indexer(row_keys(marks))
 
 
-def _as_first_decided(scored: Scored, earlier: _Earlier) -> Scored:
-    actions, positions = scored.actions.copy(), earlier.positions[scored.order]
-    known = positions >= 0
+def _as_logged(model: Model, scored: Scored, earlier: _Earlier, added: pd.DataFrame) -> Scored:
+    """The actions, with the decisions that the log has for them."""
+    actions = scored.actions.set_axis(scored.order)
+    known = np.flatnonzero(earlier.positions >= 0)
     if "control" in earlier.rows and "control" not in actions:
-        actions.insert(actions.columns.get_loc("act") + 1, "control", 0)
-    for name in actions.columns.intersection(["act", "control"]):
-        first = earlier.rows.get(name, pd.Series(0, index=earlier.rows.index))
-        if not first.hasnans:
-            actions.loc[known, name] = first.to_numpy()[positions[known]]
-    return replace(scored, actions=actions)
+        actions.insert(actions.columns.get_loc("action") + 1, "control", 0)
+    for rows in (earlier.rows.iloc[earlier.positions[known]].set_axis(known), added):
+        if model.policy is None or rows["act"].hasnans:
+            continue
+        names = _action_names(model, rows)
+        other = rows[(names != "") & (names != actions.loc[rows.index, "action"])]
+        amounts = Amounts(*(other[name] for name in AMOUNTS))
+        actions.loc[other.index, "expected_gain"] = amounts.gain(other["probability"])
+        actions.loc[rows.index, "action"] = names
+        for name in actions.columns.intersection(["act", "control"]):
+            actions.loc[rows.index, name] = rows.get(name, 0)
+    return replace(scored, actions=actions.reset_index(drop=True))
+
+
+def resting_in(model: Model, log: Log, scoring: Scoring) -> np.ndarray:
+    """For a batch that is not logged: all who rest by the model's own `rest_days`."""
+    days = model.policy.rest_days if model.policy else None
+    return _resting(log, scoring.date or date.today().isoformat(), days, scoring)
+
+
+def _resting(
+    log: Log, day: str, rest_days: int | None, scoring: Scoring, besides: str = ""
+) -> np.ndarray:
+    """Controls rest too, or they would no longer be like those who are acted on."""
+    lately = [
+        batch
+        for batch in (log.batches() if rest_days else ())
+        if batch.key != besides and _days_apart(batch.date, day) < (rest_days or 0)
+    ]
+    return _flagged_in(log, lately, ["act", "control"] if scoring.control_share else ["act"])

@@ -125,4 +125,5 @@ METRICS = {
 
 
 def metric_title(name: str) -> str:
-    return METRICS[name].title if name in METRICS else "profit per 1,000 rows"
+    others = {"profit": "profit per 1,000 rows", "qini": "Qini per 1,000 rows"}
+    return METRICS[name].title if name in METRICS else others[name]

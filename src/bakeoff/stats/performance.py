@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bakeoff.core.weights import Weights, or_ones
+from bakeoff.policy.allocation import pick
 from bakeoff.stats.intervals import Draws, bootstrap, weighted_means
 from bakeoff.stats.metrics import Ranking, Resampler, log_losses, ratio
 
@@ -13,14 +14,14 @@ TOP_SHARE = 0.2
 
 
 class Contestant(NamedTuple):
-    """A model's risks, if it has any, and its decisions by suffix: `""` for its policy's."""
+    """A model's risks, if it has any, and its choices by suffix: `""` for its policy's."""
 
     risk: np.ndarray | None
     decisions: Mapping[str, np.ndarray]
 
 
 class Stakes(NamedTuple):
-    """Per row: what acting did gain, and what its event cost if nobody acted."""
+    """Per row: what each action did gain, and what its event cost if nobody acted."""
 
     gain: np.ndarray
     loss: np.ndarray
@@ -46,9 +47,10 @@ def measure(
     for name, (risk, decisions) in contestants.items():
         if risk is not None:
             per_row |= {(name, "log_loss"): log_losses(y, risk), (name, "brier"): (risk - y) ** 2}
-        for suffix, act in decisions.items():
+        for suffix, choice in decisions.items():
+            act = choice > 0
             per_row |= {(name, f"acted{suffix}"): act, (name, f"hits{suffix}"): act * y}
-            per_row |= {(name, f"gain{suffix}"): act * stakes.gain} if stakes else {}
+            per_row |= {(name, f"gain{suffix}"): pick(stakes.gain, choice)} if stakes else {}
     means_under = weighted_means(per_row)
 
     def figures(drawn: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
@@ -96,7 +98,5 @@ def _of_decisions(
 
 
 def confusion(y: np.ndarray, act: np.ndarray, weights: Weights = None) -> dict[str, int]:
-    tn, fn, fp, tp = map(
-        round, np.bincount(2 * act.astype(int) + y.astype(int), weights, minlength=4)
-    )
+    tn, fn, fp, tp = map(round, np.bincount(2 * (act > 0) + y.astype(int), weights, minlength=4))
     return {"tp": tp, "fp": fp, "fn": fn, "tn": tn}

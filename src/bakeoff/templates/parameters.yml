@@ -48,11 +48,15 @@ history:
 economics:
   currency: ""
   event_cost: null      # what an event costs if nobody acts
-  success_rate: 1.0     # share of events that the action prevents
+  event_value: null     # in its place, where the event is wanted: what a sale brings in
+  success_rate: 1.0     # share of events that the action prevents, or adds
   action_cost: 0        # paid for every row acted on
   false_alarm_cost: 0   # paid only when the row would have been fine
   capacity: null        # most rows per batch: a count, or a share below 1
-  batch_size: null      # rows in a usual batch; a count needs it
+  budget: null          # the most that a batch's actions may cost
+  batch_size: null      # rows in a usual batch; a count or a budget needs it
+  # For several actions{{ ", named by the treatment's values" if "treatment" in others }}:
+  # actions: {email: {action_cost: 1, success_rate: 0.05}, call: {action_cost: 25, success_rate: 0.3}}
 
 # The client's own words, for the report.
 # report: {row: customer, event: churn, events: churners, action: call}

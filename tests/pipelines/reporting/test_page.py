@@ -96,7 +96,7 @@ def test_the_page_and_python_agree_on_other_amounts(report, page):
         for name, value in terms.items():
             page.fill(f"input[name={name}]", str(value))
         policy = Policy.at_break_even(Economics(**terms, capacity=0.6))
-        act = policy.act(risk, policy.amounts({}))
+        act = policy.choose(risk, policy.amounts({}))
         assert shown("threshold") == pytest.approx(policy.threshold)
         assert shown("actions") == pytest.approx(1000 * act.mean(), abs=3)
         assert shown("profit") == pytest.approx(

@@ -48,7 +48,8 @@ def with_history(
         moments = _moments(recipe.time, rows, moment, told)
         keys = keys_of_rows(pick_columns(rows, [recipe.id])[recipe.id], recipe.id, moments)
         latest = moments.max() if len(rows) else moment
-        columns: dict[str, Any] = {} if recipe.time else {AS_OF: as_dates(moments)}
+        is_dated = recipe.time and (recipe.time.names != [AS_OF] or AS_OF in rows)
+        columns: dict[str, Any] = {} if is_dated else {AS_OF: as_dates(moments)}
         for name, lines in logs.items():
             with about_log(name):
                 checks.check_for_scoring(

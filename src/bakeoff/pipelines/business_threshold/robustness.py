@@ -7,7 +7,7 @@ import pandas as pd
 
 from bakeoff.pipelines.business_threshold.sweep import OutOfFold
 from bakeoff.pipelines.handoffs import CapacityFacts, OutOfFoldFacts
-from bakeoff.policy.policy import Policy
+from bakeoff.policy.policy import ALL_ACTIONS, Policy, most_rows
 
 SUCCESS_RATES = (0.1, 0.25, 0.5, 0.75, 1.0)
 COST_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -15,25 +15,42 @@ NEAR_CUT = 0.1  # a row is next to the cut when its risk is within this share of
 BANDS = 400
 
 
-def describe_policy(out_of_fold: OutOfFold, policy: Policy, swept: pd.DataFrame) -> OutOfFoldFacts:
-    act, amounts = out_of_fold.act(policy), out_of_fold.amounts
-    everybody = np.ones(len(act), dtype=int)
-    best = swept["profit_per_1000"].max()
+def describe_policy(
+    out_of_fold: OutOfFold, policy: Policy, swept: pd.DataFrame | None
+) -> OutOfFoldFacts:
+    """`swept` is the profit by threshold, which only one action with an assumed effect has."""
+    choice = out_of_fold.act(policy)
+    everybody = [
+        out_of_fold.profit(np.full(len(choice), number)).value
+        for number in range(1, len(policy.actions) + 1)
+    ]
+    facts = OutOfFoldFacts(
+        rows=len(choice),
+        acted_share=out_of_fold.mean(choice > 0),
+        profit_per_1000=out_of_fold.profit(choice),
+        everybody_per_1000=max(everybody),
+        everybody_gets=int(np.argmax(everybody)) + 1,
+    )
+    if swept is None:
+        return facts
+    best, act = swept["profit_per_1000"].max(), choice > 0
     near_best = swept.loc[swept["profit_per_1000"] >= 0.99 * best, "threshold"]
-    # Every gain is a straight line in the success rate; this is where their sum crosses 0.
-    spent = -out_of_fold.mean(act * replace(amounts, success_rate=0).gain(out_of_fold.y))
-    at_stake = out_of_fold.mean(act * out_of_fold.y * amounts.event_cost)
-    return OutOfFoldFacts(
-        rows=len(act),
-        acted_share=out_of_fold.mean(act),
-        profit_per_1000=out_of_fold.profit(act),
-        everybody_per_1000=out_of_fold.profit(everybody).value,
+    return replace(
+        facts,
         at_half_per_1000=out_of_fold.profit(out_of_fold.act(replace(policy, threshold=0.5))).value,
         near_best_thresholds=(near_best.min(), near_best.max()) if best > 0 else None,
         rows_near_cut=int(_near_cut(out_of_fold, policy, act).sum()),
-        lowest_success_rate=spent / at_stake if at_stake else None,
+        lowest_success_rate=lowest_success_rate(out_of_fold, choice),
         capacity=_capacity(out_of_fold, policy, act) if policy.capacity else None,
     )
+
+
+def lowest_success_rate(out_of_fold: OutOfFold, choice: np.ndarray) -> float | None:
+    """Every gain is a straight line in the success rate; this is where their sum crosses 0."""
+    amounts, y = out_of_fold.amounts, out_of_fold.y
+    spent = -out_of_fold.mean(replace(amounts, success_rate=0).earned(choice, y))
+    at_stake = out_of_fold.mean((choice > 0) * y * amounts.event_cost)
+    return spent / at_stake if at_stake else None
 
 
 def _near_cut(out_of_fold: OutOfFold, policy: Policy, act: np.ndarray) -> np.ndarray:
@@ -48,17 +65,17 @@ def _near_cut(out_of_fold: OutOfFold, policy: Policy, act: np.ndarray) -> np.nda
 
 def _capacity(out_of_fold: OutOfFold, policy: Policy, act: np.ndarray) -> CapacityFacts:
     """What the limit costs in a batch, and what one more action would earn, as expected values."""
-    turned_away = policy.pays(out_of_fold.risk, out_of_fold.amounts) & ~act
-    lost = turned_away * out_of_fold.amounts.gain(out_of_fold.risk)
+    assert policy.capacity is not None
+    unlimited = out_of_fold.act(replace(policy, capacity=None))
+    lost = out_of_fold.amounts.earned(unlimited * ~act, out_of_fold.risk)
+    rows, price = out_of_fold.rows.all_weights.sum(), out_of_fold.allocate(policy).prices
     return CapacityFacts(
         batch_size=out_of_fold.batch,
-        actions=int(policy.limit(out_of_fold.batch)),
-        out_of_fold_actions=int(
-            policy.limit(out_of_fold.rows.all_weights.sum(), out_of_fold.batch)
-        ),
-        binds=bool(turned_away.any()),
+        actions=int(most_rows(policy.capacity, out_of_fold.batch)),
+        out_of_fold_actions=int(most_rows(policy.capacity, rows, out_of_fold.batch)),
+        binds=bool((unlimited * ~act).any()),
         cost_per_batch=out_of_fold.mean(lost) * out_of_fold.batch,
-        one_more_action=lost.max(initial=0),
+        one_more_action=price[ALL_ACTIONS],
         lowest_risk_acted_on=out_of_fold.risk[act].min() if act.any() else None,
     )
 

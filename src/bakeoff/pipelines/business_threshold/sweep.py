@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.core.rows import Rows
+from bakeoff.policy.allocation import Allocation, pick
 from bakeoff.policy.amounts import Amounts
 from bakeoff.policy.policy import Policy
 from bakeoff.stats.intervals import Estimate, mean_estimate
@@ -22,6 +23,7 @@ class OutOfFold:
     rows: Rows
     amounts: Amounts
     batch: int
+    measured: np.ndarray | None = None  # of an experiment: what each action did earn on each row
 
     @property
     def y(self) -> np.ndarray:
@@ -31,14 +33,25 @@ class OutOfFold:
         """Over all that the rows stand for."""
         return float(np.average(np.broadcast_to(values, self.y.shape), weights=self.rows.weights))
 
-    def act(self, policy: Policy) -> np.ndarray:
-        return policy.act(self.risk, self.amounts, self.batch, weights=self.rows.weights)
-
-    def profit(self, act: np.ndarray) -> Estimate:
-        """Per 1,000 rows. A difference of two decisions gives the paired difference in profit."""
-        return mean_estimate(
-            1000 * (act * self.amounts.gain(self.y)), self.rows.groups, self.rows.weights
+    def allocate(self, policy: Policy, only: int | None = None) -> Allocation:
+        """`only` is the number of the one action that may be used."""
+        open_to = True if only is None else policy.only(only)
+        return policy.allocate(
+            self.risk, self.amounts, self.batch, weights=self.rows.weights, open_to=open_to
         )
+
+    def act(self, policy: Policy) -> np.ndarray:
+        return self.allocate(policy).choice
+
+    def earned(self, choice: np.ndarray) -> np.ndarray:
+        if self.measured is None:
+            return self.amounts.earned(choice, self.y)
+        return pick(self.measured, choice)
+
+    def profit(self, choice: np.ndarray, less: np.ndarray | None = None) -> Estimate:
+        """Per 1,000 rows. With `less`, the paired difference from that of other choices."""
+        earned = self.earned(choice) - (0 if less is None else self.earned(less))
+        return mean_estimate(1000 * earned, self.rows.groups, self.rows.weights)
 
 
 def sweep(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
@@ -48,11 +61,11 @@ def sweep(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
     """
     centre = policy.threshold or out_of_fold.mean(out_of_fold.risk)
     thresholds = np.union1d(np.arange(101) / 100, centre * 2 ** (np.arange(-16, 17) / 8))
-    own = out_of_fold.act(policy).astype(int)
+    own = out_of_fold.act(policy)
     records = []
     for threshold in thresholds[thresholds <= 1].tolist():
         act = out_of_fold.act(replace(policy, threshold=threshold))
-        profit, lead = out_of_fold.profit(act), out_of_fold.profit(act - own)
+        profit, lead = out_of_fold.profit(act), out_of_fold.profit(act, less=own)
         # On a handful of rows that all went one way, the standard error itself is noise.
         enough = lead.error > 0 and np.count_nonzero(act - own) >= 30
         records.append(

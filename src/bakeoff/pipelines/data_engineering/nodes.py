@@ -15,7 +15,9 @@ from bakeoff.features.feature import plan_features
 from bakeoff.features.history.recipe import Recipe
 from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.parameters import Data, Economics, Report, Split
+from bakeoff.pipelines.data_engineering.arms import check_enough
 from bakeoff.pipelines.data_engineering.audit import audit_columns, sample_warnings
+from bakeoff.pipelines.data_engineering.balance import check_random
 from bakeoff.pipelines.data_engineering.dating import dating_column, snapshot_facts
 from bakeoff.pipelines.data_engineering.grouping import Grouping, group_rows, groups_by
 from bakeoff.pipelines.data_engineering.identifiers import ROW_COUNTER
@@ -27,7 +29,14 @@ from bakeoff.pipelines.data_engineering.snapshots import for_folds
 from bakeoff.pipelines.data_engineering.texts import rule_out, score_text
 from bakeoff.pipelines.data_engineering.trend import find_trend
 from bakeoff.pipelines.data_engineering.typed import TypedTable, type_columns, with_snapshots
-from bakeoff.pipelines.handoffs import Counts, Development, Findings, Sampling, SealedRows
+from bakeoff.pipelines.handoffs import (
+    Counts,
+    Development,
+    Experiment,
+    Findings,
+    Sampling,
+    SealedRows,
+)
 from bakeoff.policy.policy import Policy
 from bakeoff.shipped.ledger import RowSet
 from bakeoff.tables.schema import Schema
@@ -55,6 +64,7 @@ class Unaudited:
     encoding: str | None
     derived: Derived
     recipe: Recipe
+    experiment: Experiment | None
     texts: dict[str, sparse.csr_array] = field(default_factory=dict)  # the n-grams of free text
 
 
@@ -65,6 +75,8 @@ def seal_test_rows(
     schema, values, data = table.schema, table.values, with_snapshots(data, table.recipe)
     roles = told_roles(table, data, split, economics)
     _check_amounts(table, economics)
+    if economics.rest_days and not (roles.id or roles.group):
+        raise InputError("economics.rest_days needs to know who a row is. Name data.id.")
     segments = [find_column(name, schema.names, "report.segments") for name in report.segments]
     seen = outcomes_to_look_at(table.cells, values, table.y, roles, split)
     roles, grouping = _find_structure(table, roles, seen, data)
@@ -72,6 +84,12 @@ def seal_test_rows(
     (train, test), rows = holdout.fold, holdout.rows.weighted(table.weights)
     if roles.are_snapshots:
         rows = for_folds(rows, train, pd.factorize(values[str(roles.id)])[0])
+    experiment = None
+    if arms := table.arms:
+        # The draw makes every period a fair trial, so only the test keeps to the order in time.
+        rows = arms.added_to(replace(rows, times=None))
+        check_enough(arms.names, rows.take(train))
+        experiment = Experiment(arms.treatment, arms.block, arms.names)
 
     development = Unaudited(
         *_as_seen_in(train, schema, values),
@@ -84,6 +102,7 @@ def seal_test_rows(
         encoding=table.encoding,
         derived=table.derived,
         recipe=table.recipe,
+        experiment=experiment,
         sealed_rows=round(rows.all_weights[test].sum()),
         data_checksum=digest(hash_rows([values[name] for name in sorted(values)]), table.y),
     )
@@ -204,7 +223,20 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
         data_checksum=unaudited.data_checksum,
         encoding=unaudited.encoding,
         held=tuple(audit.loc[audit["decision"] == "held", "column"]),
+        experiment=unaudited.experiment,
     )
+    if unaudited.experiment:
+        # What is left out for coming later may well differ by arm. All else came before the draw.
+        is_earlier = audit["decision"].isin(["used", "constant", "protected", "time", "amount"])
+        earlier = unaudited.schema.only([*audit.loc[is_earlier, "column"], *amounts]).columns
+        check_random(
+            unaudited.experiment,
+            earlier,
+            unaudited.values,
+            development.X,
+            layout.levels,
+            unaudited.rows,
+        )
     if unaudited.roles.time:
         return development
     return replace(development, trend=find_trend(development, dates))
@@ -272,9 +304,10 @@ def _check_amounts(table: TypedTable, economics: Economics) -> None:
         column = table.schema[find_column(name, table.schema.names, f"economics.{amount}")]
         if column.kind in ("category", "date"):
             raise InputError(f"economics.{amount} is '{name}', which does not give numbers.")
-    economics.batch(1)
+    economics.check_batch_size()
     if economics.given:
-        Policy.at_break_even(economics).amounts(table.values)
+        arms = table.arms.names[1:] if table.arms else ()
+        Policy.at_break_even(economics, arms).amounts(table.values)
 
 
 def _as_seen_in(

@@ -32,6 +32,7 @@ class Roles:
     amounts: dict[str, str]  # the column of each amount that has one
     weight: str | None = None
     are_snapshots: bool = False
+    is_in_order: bool = True  # false where the time only says which lines of a log were known
     known_key: str | None = None  # a key that repeats, though the rows are not grouped by it
     texts: tuple[str, ...] = ()  # free text, which enters as a score
 
@@ -64,6 +65,10 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
     incumbent = optional(data.incumbent, "data.incumbent")
     test_column = optional(split.test_column, "split.test_column")
     protected = tuple(find(name, "data.protected") for name in data.protected)
+    treatment, block = (
+        optional(data.treatment, "data.treatment"),
+        optional(data.block, "data.block"),
+    )
     for name, setting in ((time, "data.time"), (incumbent, "data.incumbent")):
         if name and schema[name].kind == "category":
             raise InputError(
@@ -84,6 +89,8 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
         (incumbent, Ruling("incumbent", "The present score, tested beside the finalists.")),
         (test_column, Ruling("holdout", "Marks the client's own test rows.")),
         (weight, Ruling("weight", "How many rows each stands for.")),
+        (block if block not in kept else None, Ruling("block", "The arms were drawn within it.")),
+        (treatment, Ruling("treatment", "What each row was given, at random.")),
         (group, Ruling("group", "Rows that share it stay on one side of every split.")),
         (id_, Ruling("identifier", "Carried to the outputs as the id.")),
     ):
@@ -95,6 +102,11 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
         )
 
     amounts = {key: find(name, f"economics.{key}") for key, name in economics.columns.items()}
+    if treatment in table.derived.behind([*amounts.values(), *(kept & set(table.derived.names))]):
+        raise InputError(
+            f"An amount or a derived column reads '{treatment}', the treatment, which no later row "
+            "will have. Give each arm its own amounts under economics.actions."
+        )
     if recipe.outcome and test_column:
         raise InputError(
             "With history.outcome the latest snapshot is the test. Remove split.test_column."
@@ -111,6 +123,7 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
         amounts,
         weight,
         bool(recipe.outcome),
+        not (treatment and test_column),
     )
 
 
@@ -158,11 +171,13 @@ def with_found_roles(
         for column in varied
         if (types[column.name] == "text" if column.name in types else is_free_text(column))
     ]
+    of_the_draw = [n for n, ruling in told.out.items() if ruling.decision in ("treatment", "block")]
     # An excluded key still says which rows belong together.
     candidates = [
         c
         for c in varied
-        if c.name not in (told.time, told.incumbent, told.weight, *told.protected, *texts)
+        if c.name
+        not in (told.time, told.incumbent, told.weight, *told.protected, *texts, *of_the_draw)
     ]
     keys = find_keys(candidates, varied)
     every = {**profiles, **made}

@@ -49,7 +49,9 @@ def seal(
     rows, notes, warnings = replace(rows, times=_times(values, roles.time)), [], []
     if roles.test_column:
         kind, fold = "client", _client_holdout(cells[roles.test_column], split)
-        warnings = list(_holdout_warnings(rows, fold))
+        warnings = list(
+            _holdout_warnings(rows if roles.is_in_order else replace(rows, times=None), fold)
+        )
     elif roles.are_snapshots:
         is_latest = values[str(roles.time)] == values[str(roles.time)].max()
         kind, fold = "time", Fold(np.flatnonzero(~is_latest), np.flatnonzero(is_latest))

@@ -11,6 +11,7 @@ from bakeoff.features.derived import Derived
 from bakeoff.features.feature import decision_day
 from bakeoff.features.history.recipe import AS_OF, Recipe
 from bakeoff.parameters import Data, Economics, History
+from bakeoff.pipelines.data_engineering.arms import Arms, read_arms
 from bakeoff.pipelines.data_engineering.deriving import plan_derived
 from bakeoff.pipelines.data_engineering.sampling import sampling_weights
 from bakeoff.tables.conventions import Told
@@ -41,6 +42,7 @@ class TypedTable:
     weights: Weights
     derived: Derived
     recipe: Recipe
+    arms: Arms | None
 
 
 def type_columns(
@@ -55,6 +57,7 @@ def type_columns(
     target = find_target(table, data)
     outcome = target.read(table[target.name])
     positions = np.flatnonzero(~np.isnan(outcome))
+    arms = read_arms(table, ~np.isnan(outcome), data)
     cells = table.drop(columns=target.name)
     source = Source.of(table)
     notes = list(source.notes)
@@ -83,6 +86,7 @@ def type_columns(
         notes.append(f"{np.sum(~counts):,} rows have a weight of 0, and are left out.")
         cells, positions, y, weights = cells[counts], positions[counts], y[counts], weights[counts]
         values = {name: each[counts] for name, each in values.items()}
+        arms = arms and arms.take(counts)
     return TypedTable(
         cells=cells,
         positions=positions,
@@ -99,6 +103,7 @@ def type_columns(
         weights=weights,
         derived=derived,
         recipe=recipe,
+        arms=arms,
     )
 
 

@@ -29,6 +29,8 @@ def agrees_with_cv(shortlist: Shortlist, results: Results, name: str) -> bool:
 
 
 def run_checks(shortlist: Shortlist, results: Results, development: Rows) -> dict[str, Check]:
+    if development.arms is not None:
+        return _of_experiment(shortlist, results, development)
     of_the_run = {
         "test_once": _opened_once(results),
         "beats_baseline": _beats_baseline(shortlist, results),
@@ -46,6 +48,40 @@ def run_checks(shortlist: Shortlist, results: Results, development: Rows) -> dic
             for code, check in of_the_model.items()
         }
     return of_the_run | of_the_model
+
+
+def _of_experiment(shortlist: Shortlist, results: Results, development: Rows) -> dict[str, Check]:
+    fewest = min(
+        development.take(among & (development.arms == arm)).rarer_outcome_count
+        for number, among in enumerate(development.comparable, start=1)
+        for arm in (0, number)
+    )
+    effects, qini = results.tables["average_effects"], results.estimates[shortlist.champion, "qini"]
+    is_borne_out = bool(qini.low > 0 or (effects["low"] > 0).any() or (effects["high"] < 0).any())
+    shown = "The development rows show one, " + (
+        "and so do all rows together." if is_borne_out else "but the test does not bear it out."
+    )
+    checks = {
+        "test_once": _opened_once(results),
+        # A run that fails this one is refused by the audit.
+        "arms_random": _check(
+            "The arms look random", True, "No column, alone or with the others, tells a row's arm."
+        ),
+        "beats_baseline": _check(
+            "Acting has an effect",
+            shortlist.has_model and is_borne_out,
+            shown if shortlist.has_model else "The development rows show none beyond chance.",
+        ),
+        "enough_events": _check(
+            "Enough events",
+            fewest >= MIN_DEVELOPMENT_EVENTS,
+            f"In development, the thinnest side of a comparison has the rarer outcome {fewest:,} "
+            f"times; {MIN_DEVELOPMENT_EVENTS} is the least for firm figures.",
+        ),
+    }
+    if shortlist.has_model:
+        checks |= {"test_agrees": _agrees(shortlist, results), "calibrated": _calibrated(results)}
+    return checks
 
 
 def _enough_events(development: int, results: Results) -> Check:
@@ -92,7 +128,7 @@ def _agrees(shortlist: Shortlist, results: Results) -> Check:
     name = shortlist.champion
     metric, cv = shortlist.leaderboard.loc[name, ["metric", "mean"]]
     agrees, test = agrees_with_cv(shortlist, results, name), _on_test(shortlist, results, name)
-    number = ",.0f" if metric == "profit" else ".3f"
+    number = {"profit": ",.0f", "qini": ".1f"}.get(metric, ".3f")
     detail = (
         f"The test gives {metric_title(metric)} {test.value:{number}} "
         f"and cross-validation {cv:{number}}: {'within' if agrees else 'further apart than'} their "

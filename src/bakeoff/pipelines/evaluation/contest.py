@@ -8,8 +8,9 @@ import pandas as pd
 
 from bakeoff.core.rows import Rows
 from bakeoff.core.weights import Weights
-from bakeoff.pipelines.handoffs import Decision
+from bakeoff.pipelines.handoffs import ONE_ACTION, Decision
 from bakeoff.policy.amounts import Amounts
+from bakeoff.policy.policy import Policy
 from bakeoff.stats.intervals import Draws, Estimate, rate_estimate
 from bakeoff.stats.performance import Contestant, confusion
 
@@ -24,20 +25,43 @@ def line_up(
     lots: np.ndarray | None = None,
     weights: Weights = None,
 ) -> dict[str, Contestant]:
-    """Each model with its decisions at 0.5 and under its policy."""
+    """Each model with its choices at 0.5 and under its policy. The champion comes first."""
     if amounts is None:
         return {name: Contestant(risk, {HALF: risk > 0.5}) for name, risk in risks.items()}
     contestants = {}
     for name, risk in risks.items():
         rules = {"": decision.policies[name], HALF: replace(decision.policies[name], threshold=0.5)}
         decisions = {
-            key: rule.act(risk, amounts, decision.batch_size, lots, weights)
+            key: rule.choose(risk, amounts, decision.batch_size, lots, weights)
             for key, rule in rules.items()
         }
         contestants[name] = Contestant(risk, decisions)
-    for name, act in (("everybody", True), ("nobody", False)):
-        contestants[name] = Contestant(None, {"": np.full(len(risk), act)})
-    return contestants
+    champion = next(iter(risks))
+    policy, risk = decision.policies[champion], risks[champion]
+    simple = simple_choices(policy, decision, risk, amounts, lots, weights)
+    return contestants | {name: Contestant(None, {"": each}) for name, each in simple.items()}
+
+
+def simple_choices(
+    policy: Policy,
+    decision: Decision,
+    risk: np.ndarray,
+    amounts: Amounts,
+    lots: np.ndarray | None,
+    weights: Weights,
+) -> dict[str, np.ndarray]:
+    """For everybody, for nobody and, of several actions, the champion's with the best alone."""
+    facts = decision.facts
+    assert facts is not None
+    choices = {
+        "everybody": np.full(len(risk), facts.out_of_fold.everybody_gets),
+        "nobody": np.zeros(len(risk), dtype=int),
+    }
+    if len(policy.actions) > 1:
+        only = policy.only(policy.names.index(facts.best_alone) + 1)
+        found = policy.allocate(risk, amounts, decision.batch_size, lots, weights, open_to=only)
+        choices[ONE_ACTION] = found.choice
+    return choices
 
 
 def paired_leads(
@@ -60,19 +84,18 @@ def paired_leads(
     if amounts is None:
         return leads
     y, weights = rows.y, rows.all_weights
-    swing = amounts.gain(np.ones(len(y))) - amounts.gain(np.zeros(len(y)))
 
-    def reach(differing: np.ndarray) -> np.ndarray:
-        """How much less, and how much more, acting on these rows might have gained."""
-        if not differing.any():
+    def reach(swing: np.ndarray) -> np.ndarray:
+        """How much less, and how much more, the rows that have more at stake might gain."""
+        if not (differing := swing > 0).any():
             return np.zeros(2)
         rate, *bounds = rate_estimate(y[differing], weights[differing])
         return np.abs(np.subtract(bounds, rate)) * (weights @ (differing * swing))
 
-    ours = contestants[champion].decisions[""]
+    ours = amounts.swing(contestants[champion].decisions[""])
     for name in contestants.keys() - {champion}:
-        theirs = contestants[name].decisions[""]
-        below, above = np.hypot(reach(ours & ~theirs), reach(theirs & ~ours)[::-1])
+        theirs = amounts.swing(contestants[name].decisions[""])
+        below, above = np.hypot(reach(ours - theirs), reach(theirs - ours)[::-1])
         for measure, scale in (
             ("profit", 1),
             ("profit_per_1000", 1000 / weights.sum()),

@@ -53,9 +53,8 @@ def by_period(
     rows, out_of_fold, earned = development.rows.take(held), shortlist.winner.risk, None
     if policy := decision.policies.get(shortlist.champion):
         amounts = policy.amounts(development.extra_columns).take(held)
-        earned = policy.act(
-            out_of_fold, amounts, decision.batch_size, weights=rows.weights
-        ) * amounts.gain(rows.y)
+        choice = policy.choose(out_of_fold, amounts, decision.batch_size, weights=rows.weights)
+        earned = amounts.earned(choice, rows.y)
     stages = {
         "out of fold": Stage(own[held], rows, out_of_fold, earned),
         "test": Stage(tested, test.rows, risk, gain),

@@ -14,6 +14,7 @@ from bakeoff.models.explaining.subject import Subject, Tables
 from bakeoff.parameters import Compute
 from bakeoff.pipelines.explanation.effects import partial_dependence
 from bakeoff.pipelines.explanation.importance import permutation_importance
+from bakeoff.pipelines.explanation.responses import explain_effects
 from bakeoff.pipelines.explanation.segments import choose_segmenters, segment_table
 from bakeoff.pipelines.handoffs import Development, FoldPlan, OpenedRows, Shortlist
 
@@ -31,6 +32,8 @@ def explain_on_test_rows(
     """Each finalist's `importance`, and the champion's results by `segments`."""
     if not shortlist.has_model:
         return {}
+    if development.experiment:
+        return explain_effects(shortlist, opened, development)
     rows, features = opened.sealed.rows, development.layout.features
     importance = remembered(
         _cache(shortlist, cache, compute),
@@ -42,7 +45,8 @@ def explain_on_test_rows(
         *rows.arrays,
     )
     segmenters = choose_segmenters(opened, development, importance)
-    segments = segment_table(segmenters, opened.risk, opened.act, rows)
+    act = None if opened.choice is None else opened.choice > 0
+    segments = segment_table(segmenters, opened.risk, act, rows)
     return {"importance": importance, "segments": segments}
 
 
@@ -55,8 +59,8 @@ def explain_finalists(
     cache: Path | None,
 ) -> Tables:
     """Adds what each finalist does with its features, from development rows."""
-    if not shortlist.has_model:
-        return {}
+    if not shortlist.has_model or development.experiment:
+        return on_test_rows
     features, importance = development.layout.features, on_test_rows["importance"]
     ranked = importance[importance["model"] == shortlist.champion].sort_values(
         "noise", kind="stable"

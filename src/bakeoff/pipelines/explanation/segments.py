@@ -22,19 +22,24 @@ class Segmenter(NamedTuple):
     protected: bool
 
 
+def named_segmenters(opened: OpenedRows) -> dict[str, Segmenter]:
+    """The protected columns, and the segments of the settings."""
+    test = opened.sealed
+    values = test.schema.read(test.cells).values
+    columns = {name: test.schema[name] for name in (*test.protected, *test.segments)}
+    return {
+        name: Segmenter(
+            values[name], column.kind == "category", column.show, name in test.protected
+        )
+        for name, column in columns.items()
+    }
+
+
 def choose_segmenters(
     opened: OpenedRows, development: Development, importance: pd.DataFrame
 ) -> dict[str, Segmenter]:
     """The protected columns and the named segments, or else the champion's leading category."""
-    test, X = opened.sealed, opened.X
-    extra_columns = test.schema.read(test.cells).values
-    segmenters = {
-        name: Segmenter(
-            extra_columns[name], column.kind == "category", column.show, name in test.protected
-        )
-        for name in (*test.protected, *test.segments)
-        for column in [test.schema[name]]
-    }
+    test, X, segmenters = opened.sealed, opened.X, named_segmenters(opened)
     if not test.segments:
         features = {
             feature.name: (k, feature) for k, feature in enumerate(development.layout.features)
@@ -52,7 +57,7 @@ def segment_table(
     """A row per column and level. `action_ratio` is to the highest rate of a level not `small`."""
     records = []
     for column, segmenter in segmenters.items():
-        levels = _levels(segmenter)
+        levels = levels_of(segmenter)
         events = {label: int(rows.y[inside].sum()) for label, inside in levels.items()}
         small = {
             label: inside.sum() < SMALL_ROWS
@@ -115,7 +120,7 @@ def _measure(
     return {key: draw.estimate() for key, draw in draws.items()}
 
 
-def _levels(segmenter: Segmenter) -> dict[str, np.ndarray]:
+def levels_of(segmenter: Segmenter) -> dict[str, np.ndarray]:
     """Each level's rows: the commonest categories, each of a few values, or quartiles."""
     values, show = segmenter.values, segmenter.show
     filled = ~np.isnan(values)

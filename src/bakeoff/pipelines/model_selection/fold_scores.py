@@ -37,24 +37,25 @@ class FoldRisks:
         return self._paired(scores, influences)
 
     def by_profit(self, economics: Economics) -> PairedScores:
-        """Per 1,000 rows, acting above break-even and within the capacity."""
+        """Per 1,000 rows, acting above break-even and within the limits."""
         policy, development = Policy.at_break_even(economics), self.development
         every_amount = policy.amounts(development.extra_columns)
         batch, folds = economics.batch(development.sealed_rows), len(self.plan.first_repeat)
         scores, influences, least = [], [], np.zeros((len(self.names), len(self.names)))
         for fold, risks in zip(self.plan.outer, self.risks, strict=True):
             amounts, rows = every_amount.take(fold.test), development.rows.take(fold.test)
-            acts = np.array(
-                [policy.act(risk, amounts, batch, weights=rows.weights) for risk in risks]
-            )
-            gains = 1000 * acts * amounts.gain(rows.y)
+            choices = [
+                policy.allocate(risk, amounts, batch, weights=rows.weights, rough=True).choice
+                for risk in risks
+            ]
+            gains = [1000 * amounts.earned(choice, rows.y) for choice in choices]
             scores.append(np.average(gains, axis=1, weights=rows.weights).tolist())
             influences.append(np.column_stack([on_mean(each, rows.weights) for each in gains]))
             # Two policies may differ on a few rows that happen to hold no event. The risks of
             # those rows still say how much luck there was in that.
             risk = np.median(risks, axis=0)
-            stake = amounts.gain(np.ones(len(risk))) - amounts.gain(np.zeros(len(risk)))
-            luck = 1000 * acts * stake * rows.luck(risk) / folds
+            swings = np.array([amounts.swing(choice) for choice in choices])
+            luck = 1000 * swings * rows.luck(risk) / folds
             least += luck @ luck.T / self.plan.repeats
         return replace(self._paired(scores, influences), least=least)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.pipelines.handoffs import FoldPlan
+from bakeoff.pipelines.model_selection.effects.learners import Learner
 from bakeoff.pipelines.model_selection.ranking import Standings
 from bakeoff.pipelines.model_selection.trials import Entry
 from bakeoff.stats.comparison import corrected_error, verdict
@@ -13,7 +14,7 @@ from bakeoff.stats.metrics import METRICS, metric_title
 
 
 def build_leaderboard(
-    entries: Mapping[str, Entry],
+    entries: Mapping[str, Entry] | Mapping[str, Learner],
     fold_scores: pd.DataFrame,
     standings: Standings,
     plan: FoldPlan,
@@ -42,7 +43,7 @@ def build_leaderboard(
         if standings.profit:
             columns = ("profit_difference", "profit_low", "profit_high")
             record |= dict(zip(columns, standings.profit.difference(name, best), strict=True))
-        for figure in (*METRICS, "profit"):
+        for figure in (*METRICS, "qini", "profit"):
             if figure in mean:
                 record |= {f"{figure}_mean": mean[figure], f"{figure}_std": spread[figure]}
         record |= mean[["fit_seconds", "predict_ms_per_1000"]].to_dict()
@@ -73,7 +74,7 @@ def build_leaderboard(
 
 def leaderboard_text(board: pd.DataFrame) -> str:
     metric = board["metric"].iloc[0]
-    number = "{:,.0f}" if metric == "profit" else "{:.4f}"
+    number = {"profit": "{:,.0f}", "qini": "{:.2f}"}.get(metric, "{:.4f}")
     width = max(map(len, [*board["candidate"], "candidate"])) + 2
     lines = [
         f"Leaderboard by {metric_title(metric)}",

@@ -13,6 +13,10 @@ from bakeoff.models.catalogue import BLEND, candidate_names, make_candidates
 from bakeoff.parameters import Compute, Economics, Selection, Split
 from bakeoff.pipelines.handoffs import Development, Finalist, FoldPlan, Shortlist
 from bakeoff.pipelines.model_selection import folds, leaderboard
+from bakeoff.pipelines.model_selection.effects.choosing import choose_learner
+from bakeoff.pipelines.model_selection.effects.learners import Trials, try_learners
+from bakeoff.pipelines.model_selection.effects.outcomes import OutcomeFitter
+from bakeoff.pipelines.model_selection.effects.scoring import rank_learners
 from bakeoff.pipelines.model_selection.finalists import finalise, shipped_setting
 from bakeoff.pipelines.model_selection.fold_scores import calibrated_risks, score_table
 from bakeoff.pipelines.model_selection.own_inputs import with_named_input
@@ -23,11 +27,21 @@ from bakeoff.stats.comparison import beyond_luck
 
 logger = logging.getLogger(__name__)
 FINALISTS = 4
+FOR_EFFECTS = 4
 MOSTLY = 2 / 3
 
 
 def plan_folds(development: Development, selection: Selection, split: Split) -> FoldPlan:
     """Make the outer and inner folds once, for every candidate."""
+    if development.experiment:
+        # Its models are blends, which need inner folds; and an effect takes more rows than a risk.
+        repeats = selection.repeats or (1 if selection.effort == "quick" else None)
+        changes = {
+            "effort": "standard",
+            "repeats": repeats,
+            "max_rows": FOR_EFFECTS * selection.max_rows,
+        }
+        selection = selection.model_copy(update=changes)
     return folds.plan(development.rows, selection, split.seed)
 
 
@@ -37,8 +51,10 @@ def cross_validate(
     selection: Selection,
     compute: Compute,
     cache: Path | None,
-) -> dict[str, Entry]:
+) -> dict[str, Entry] | Trials:
     """Tune and score every candidate on the shared folds. `cache` is a folder, or None."""
+    if development.experiment:
+        return try_learners(OutcomeFitter(development, plan, compute, cache), selection)
     engine = _engine(development, plan, selection, compute, cache)
     blend = BLEND in candidate_names(selection)
     candidates = [with_named_input(each, development) for each in make_candidates(selection)]
@@ -54,7 +70,7 @@ def cross_validate(
 
 
 def rank_candidates(
-    entries: dict[str, Entry],
+    entries: dict[str, Entry] | Trials,
     development: Development,
     plan: FoldPlan,
     selection: Selection,
@@ -63,6 +79,8 @@ def rank_candidates(
     """The scores per fold, and the evidence on how any two candidates differ."""
     if selection.metric == "profit" and not economics.given:
         raise InputError("selection.metric is profit, so economics.event_cost has to be set.")
+    if isinstance(entries, Trials):
+        return rank_learners(entries, development, plan, selection, economics)
     risks = calibrated_risks(entries, plan, development, selection.calibration)
     profit = risks.by_profit(economics) if economics.given else None
     standings = Standings(
@@ -78,7 +96,7 @@ def rank_candidates(
 
 
 def choose_champion(
-    entries: dict[str, Entry],
+    entries: dict[str, Entry] | Trials,
     fold_scores: pd.DataFrame,
     standings: Standings,
     development: Development,
@@ -91,6 +109,9 @@ def choose_champion(
 
     The second result is the leaderboard.
     """
+    if isinstance(entries, Trials):
+        fitter = OutcomeFitter(development, plan, compute, cache)
+        return choose_learner(entries, fold_scores, standings, fitter)
     engine = _engine(development, plan, selection, compute, cache)
     everyone, rows = standings.best_first, development.rows.take(plan.held_out)
     best, ranked = everyone[0], [name for name in everyone if name != "baseline"]

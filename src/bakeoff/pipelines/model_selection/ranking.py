@@ -7,6 +7,7 @@ import numpy as np
 
 from bakeoff.parameters import Economics, Selection
 from bakeoff.pipelines.handoffs import Development
+from bakeoff.policy.allocation import best_of
 from bakeoff.policy.policy import Policy
 from bakeoff.stats.comparison import Comparison, fold_p_values, verdict
 from bakeoff.stats.paired import PairedScores
@@ -22,6 +23,7 @@ class Standings:
     scores: PairedScores
     profit: PairedScores | None  # with economics
     test_to_train: float
+    evidence: PairedScores | None = None  # of an experiment: the Qini, whatever the metric
 
     @property
     def best_first(self) -> list[str]:
@@ -65,9 +67,11 @@ def margin_in_units(selection: Selection, development: Development, economics: E
     """For profit, the margin is a share of what perfect foresight would earn on 1,000 rows."""
     if selection.metric != "profit":
         return selection.margin
-    gain = Policy.at_break_even(economics).amounts(development.extra_columns).gain(development.y)
+    arms = development.experiment.treated if development.experiment else ()
+    amounts = Policy.at_break_even(economics, arms).amounts(development.extra_columns)
+    gain = amounts.gain(development.y)
     return (
         selection.margin
         * 1000
-        * float(np.average(np.maximum(gain, 0), weights=development.rows.weights))
+        * float(np.average(best_of(np.atleast_2d(gain))[1], weights=development.rows.weights))
     )

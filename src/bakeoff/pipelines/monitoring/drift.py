@@ -117,6 +117,7 @@ def expected(rows: pd.DataFrame) -> Expected:
         precision=float(ratio(risk[act].sum(), act.sum())),
         recall=float(ratio(risk[act].sum(), risk.sum())),
         profit=amounts.gain(risk)[act].sum(),
+        actions=rows["action"][act].value_counts().to_dict() if "action" in rows else None,
     )
 
 

@@ -20,13 +20,30 @@ def trial_rows(rows: pd.DataFrame) -> pd.DataFrame | None:
     if "control" not in rows or not (rows["control"].any() and rows["act"].any()):
         return None
     rows = rows.assign(person=rows.get("person", rows["id"]))
-    return rows.loc[(rows["act"] == 1) | (rows["control"] == 1), KEPT]
+    return rows[(rows["act"] == 1) | (rows["control"] == 1)].filter([*KEPT, "action"])
 
 
-def pooled_effect(trials: Sequence[pd.DataFrame], dates: Sequence[str]) -> Effect:
+def effects_by_action(
+    trials: Sequence[pd.DataFrame], dates: Sequence[str], wanted: bool
+) -> dict[str, Effect]:
+    """Where there are several. Each is measured on the rows that were flagged for it."""
+    named = [(rows, day) for rows, day in zip(trials, dates, strict=True) if "action" in rows]
+    names, found = sorted({name for rows, _ in named for name in rows["action"].unique()}), {}
+    for name in names if len(names) > 1 else ():
+        own = [(rows[rows["action"] == name], day) for rows, day in named]
+        if own := [(rows, day) for rows, day in own if rows["act"].nunique() == 2]:
+            found[name] = pooled_effect([rows for rows, _ in own], [day for _, day in own], wanted)
+    return found
+
+
+def pooled_effect(
+    trials: Sequence[pd.DataFrame], dates: Sequence[str], wanted: bool = False
+) -> Effect:
+    """Where the event is `wanted`, success is the events that acting adds."""
     rows = pd.concat(trials, keys=range(len(trials)), names=["batch", None]).reset_index(level=0)
     relative, error = _relative_risk(rows)
-    ratios = relative * np.exp([0, Z * error, -Z * error])
+    sign = 1 if wanted else -1
+    ratios = relative * np.exp([0, -sign * Z * error, sign * Z * error])  # from worse to better
 
     acted = rows[rows["act"] == 1]
     events, risk = acted["outcome"].sum(), acted["probability"]
@@ -35,27 +52,28 @@ def pooled_effect(trials: Sequence[pd.DataFrame], dates: Sequence[str]) -> Effec
     costs = acted["action_cost"].sum() + acted["false_alarm_cost"].sum()
     # The events that the rows acted on would have had, left alone.
     otherwise = np.minimum(max(events, 0.5) / ratios, len(acted))
-    prevented = otherwise - events
+    prevented = sign * (events - otherwise)
     gain = prevented * event_cost + otherwise * spared_cost - costs
-    at_break_even = (costs + events * event_cost) / (event_cost + spared_cost)
-    pays_below = max(events, 0.5) / at_break_even
+    at_break_even = (costs - sign * events * event_cost) / (spared_cost - sign * event_cost)
+    pays_from = max(events, 0.5) / max(at_break_even, 0.5)
+    value, low, high = sign * (ratios - 1)
     return Effect(
         batches=len(trials),
         acted_rows=len(acted),
-        success_rate=SuccessRate(
-            1 - ratios[0], 1 - ratios[1], 1 - ratios[2], len(rows) - len(acted)
-        ),
+        success_rate=SuccessRate(value, low, high, len(rows) - len(acted)),
         break_even=float(
-            np.clip((costs - otherwise[0] * spared_cost) / (otherwise[0] * event_cost), 0, 1)
+            np.clip((costs - otherwise[0] * spared_cost) / (otherwise[0] * event_cost), 0, None)
         ),
-        untouched_ratio=Estimate(*(otherwise / risk.sum()).tolist()),
+        untouched_ratio=Estimate(otherwise[0] / risk.sum(), *sorted(otherwise[1:] / risk.sum())),
         prevented=Estimate(*prevented.tolist()),
-        gain=Estimate(*gain.tolist()),
-        months_to_settle=_months_to_settle(abs(math.log(relative / pays_below)), error, dates),
+        gain=Estimate(gain[0], *sorted(gain[1:])),
+        months_to_settle=_months_to_settle(abs(math.log(relative / pays_from)), error, dates),
     )
 
 
-def gain_per_1000(rows: pd.DataFrame, acted: bool, effect: Effect | None) -> Measured | None:
+def gain_per_1000(
+    rows: pd.DataFrame, acted: bool, effect: Effect | None, wanted: bool
+) -> Measured | None:
     """A batch's gain, with the events that acting prevented counted as gained.
 
     Where nobody acted it is what the list would have earned. Otherwise the events that the rows
@@ -72,12 +90,10 @@ def gain_per_1000(rows: pd.DataFrame, acted: bool, effect: Effect | None) -> Mea
     earned, doubt = amounts.gain(y), 0.0
     if were_touched(rows, acted).any():
         scale = effect.untouched_ratio if effect else Estimate(1, 1, 1)
-        swing = amounts.event_cost + amounts.false_alarm_cost
+        worth = amounts.event_cost * (1 if wanted else -1)  # of one event
+        swing = amounts.false_alarm_cost - worth
         earned = (
-            scale.value * risk * swing
-            - y * amounts.event_cost
-            - amounts.action_cost
-            - amounts.false_alarm_cost
+            scale.value * risk * swing + y * worth - amounts.action_cost - amounts.false_alarm_cost
         )
         doubt = scale.error * np.sum((risk * swing)[act])
     noise = np.hypot(np.sqrt(np.sum((risk * (1 - risk) * amounts.event_cost**2)[act])), doubt)

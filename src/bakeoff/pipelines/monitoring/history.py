@@ -74,7 +74,7 @@ def read_history(log: Log, outcomes: dict[str, pd.DataFrame], settings: Monitori
 
 def status_of(history: list[Seen], settings: Monitoring, words: Report) -> Status:
     """Evidence accumulates for each version. The effect of acting is pooled over all of them."""
-    effect = _effect(history) if settings.acted else None
+    effect, by_action = _effects(history) if settings.acted else (None, {})
     of_version: dict[int, list[Seen]] = defaultdict(list)
     judgements: dict[int, verdict.Judgement] = {}
     trend, gains = [], {}
@@ -86,15 +86,18 @@ def status_of(history: list[Seen], settings: Monitoring, words: Report) -> Statu
             parts = [each.evidence for each in own if each.evidence]
             judgements[batch.version] = verdict.judge(parts, judgements.get(batch.version), words)
             figures = _figures(seen.evidence)
-            if gain := effects.gain_per_1000(seen.decided, settings.acted, effect):
+            if gain := effects.gain_per_1000(
+                seen.decided, settings.acted, effect, batch.event_is_wanted
+            ):
                 figures[GAIN], gains[batch.key] = gain, (gain, len(seen.decided))
         judgement = judgements.get(batch.version)
         reasons = _reasons(own, judgement)
         evidence = "enough" if judgement and judgement.evidence.judged.is_enough else "too little"
         trend.append(_trend_point(seen, worst(reasons), evidence, figures))
 
-    if effect:
-        reasons.append(_effect_reason(effect, words, batch.currency))
+    of_each = {f"'{name}'": each for name, each in by_action.items()}
+    for subject, each in (of_each or ({"the action": effect} if effect else {})).items():
+        reasons.append(_effect_reason(subject, each, words, batch))
     reasons.sort(key=lambda reason: -LEVELS.index(reason.level))
     unripe = sum(each.unripe for each in history)
     waiting = (
@@ -111,6 +114,7 @@ def status_of(history: list[Seen], settings: Monitoring, words: Report) -> Statu
         expected=seen.expected,
         realised=_realised(judgement, gains, effect) if judgement else None,
         effect=effect,
+        effect_by_action=by_action,
         notes=[waiting] if unripe else [],
         trend=trend,
         commands={},
@@ -140,21 +144,29 @@ def _reasons(own: list[Seen], judgement: verdict.Judgement | None) -> list[Reaso
     return [*reasons, *judgement.reasons]
 
 
-def _effect(history: list[Seen]) -> Effect | None:
-    trials = [
-        (rows, seen.batch.date)
-        for seen in history
-        if seen.decided is not None and (rows := effects.trial_rows(seen.decided)) is not None
-    ]
-    return effects.pooled_effect([t[0] for t in trials], [t[1] for t in trials]) if trials else None
+def _effects(history: list[Seen]) -> tuple[Effect | None, dict[str, Effect]]:
+    """Of all actions together, and of each."""
+    trials, dates, wanted = [], [], history[-1].batch.event_is_wanted
+    for seen in history:
+        rows = None if seen.decided is None else effects.trial_rows(seen.decided)
+        if rows is not None and seen.batch.event_is_wanted == wanted:
+            trials.append(rows)
+            dates.append(seen.batch.date)
+    if not trials:
+        return None, {}
+    return effects.pooled_effect(trials, dates, wanted), effects.effects_by_action(
+        trials, dates, wanted
+    )
 
 
-def _effect_reason(effect: Effect, words: Report, currency: str) -> Reason:
-    rate, gain = effect.success_rate, effect.gain
+def _effect_reason(subject: str, effect: Effect, words: Report, batch: Batch) -> Reason:
+    rate, gain, currency = effect.success_rate, effect.gain, batch.currency
+    does = "adds {} to the" if batch.event_is_wanted else "prevents {} of"
     batches = "one batch" if effect.batches == 1 else f"{effect.batches} batches"
     text = (
-        f"By {rate.control_rows:,} control outcomes in {batches}, the action prevents "
-        f"{percent(rate.value)} of {words.many_events} (95% interval {percent(rate.low)} to "
+        f"By {rate.control_rows:,} control outcomes in {batches}, {subject} "
+        f"{does.format(percent(rate.value))} {words.many_events} "
+        f"(95% interval {percent(rate.low)} to "
         f"{percent(rate.high)}), for a gain of {money(gain.value, currency)} "
         f"({money(gain.low, currency)} to {money(gain.high, currency)})."
     )

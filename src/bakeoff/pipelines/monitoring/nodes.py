@@ -72,6 +72,9 @@ def assess_batches(
         notes = [*notes, f"Version {live} is live now. The verdict is on version {judged}."]
     notes = [*notes, *status.notes, *log.notes, *outcome_log.notes]
     commands = _next_batch(history, models.parent.name, settings)
+    if status.effect:
+        purpose = "Learn from the controls whom acting helps"
+        commands[purpose] = f"bakeoff experiment {models.parent.name}"
     if status.verdict == "retrain" and not is_replaced:
         commands = _retraining(status, models.parent.name, settings) | commands
     return replace(status, notes=notes, commands=commands)

@@ -41,7 +41,7 @@ class Drift:
 
 @dataclass(frozen=True)
 class Expected:
-    """What a batch gives if its probabilities are true. The last four need economics."""
+    """What a batch gives if its probabilities are true. All but the first two need economics."""
 
     mean_risk: float
     events: float
@@ -49,6 +49,7 @@ class Expected:
     precision: float | None = None
     recall: float | None = None
     profit: float | None = None
+    actions: dict[str, int] | None = None  # how many get each
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Effect:
     success_rate: SuccessRate
     break_even: float  # the success rate at which acting pays
     untouched_ratio: Estimate  # the events that those rows would have had, over their risks
-    prevented: Estimate  # events
+    prevented: Estimate  # events or, of wanted ones, those added
     gain: Estimate
     months_to_settle: int | None  # until it should be clear whether acting pays; None if years
 
@@ -133,6 +134,7 @@ class BatchFacts:
     rows: int
     currency: str
     issues: dict[str, dict[str, int]]
+    event_is_wanted: bool
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,7 @@ class Status:
     expected: Expected
     realised: Realised | None
     effect: Effect | None
+    effect_by_action: dict[str, Effect]  # where there are several
     notes: list[str]
     trend: list[TrendPoint]
     commands: dict[str, str]  # what to run next, by its purpose

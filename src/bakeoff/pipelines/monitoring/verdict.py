@@ -162,10 +162,14 @@ def _reasons(evidence: Evidence, segments: list[Segment], words: Report) -> Iter
         )
     if rate_level(evidence, evidence.touched) != "ok":
         text = f"Of the {words.many_rows} acted on, {_rates(evidence.touched, words)}"
-        if evidence.touched.events > evidence.touched.expected:
-            yield Reason("watch", f"{text}: more, though the action should make them fewer.")
+        are_more = evidence.touched.events > evidence.touched.expected
+        found_way, other_way = ("more", "fewer") if are_more else ("fewer", "more")
+        if are_more == evidence.batches[-1].event_is_wanted:
+            yield Reason("ok", f"{text}: {found_way}, as they should be if the action works.")
         else:
-            yield Reason("ok", f"{text}: fewer, as they should be if the action works.")
+            yield Reason(
+                "watch", f"{text}: {found_way}, though the action should make them {other_way}."
+            )
 
 
 def _rates(tally: Tally, words: Report) -> str:

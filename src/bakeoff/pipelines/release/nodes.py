@@ -19,6 +19,7 @@ from bakeoff.core.files import as_json, plain
 from bakeoff.engine.fits import refit
 from bakeoff.engine.problem import Problem
 from bakeoff.engine.runner import Engine, Job
+from bakeoff.models.effects import EffectModel
 from bakeoff.models.fitted import Fitted
 from bakeoff.parameters import STUDY_SECTIONS, Compute, Parameters, Shipping
 from bakeoff.pipelines.handoffs import (
@@ -70,7 +71,7 @@ def choose_final_fit(
     winner, test = shortlist.winner, opened.sealed
     scores = profile(opened.risk, weights=test.rows.weights)
     if not (shipping.refit_on_all_rows and shortlist.has_model):
-        expected = Expected.of(test.cells, opened.risk)
+        expected = Expected.of(test.cells, opened.risk, opened.effects)
         return FinalFit(winner.fitted, False, development.fingerprints, expected, scores)
 
     X, rows = np.vstack([development.X, opened.X]), development.rows.followed_by(test.rows)
@@ -121,10 +122,10 @@ def assemble_model(
         ),
         test=results.of(shortlist.champion),
         encoding=development.encoding,
-        event_rate=development.rows.event_rate,
+        event_rate=_event_rate(development, shortlist),
         fingerprint=digest(winner.fingerprint, policy, layout, checksum, final.on_all_rows),
     )
-    profiles = _profiles(development, final.fitted)
+    profiles = _profiles(development, final.fitted, winner.effect)
     hashes = io.BytesIO()
     np.savez(hashes, allow_pickle=False, **final.trained_on)
     files = {
@@ -132,7 +133,9 @@ def assemble_model(
         TRAINED_ON: hashes.getvalue(),
         LOOK: as_json(results.look),
     }
-    contents = Contents(layout, final.fitted, policy, profiles, final.score_profile, provenance)
+    contents = Contents(
+        layout, final.fitted, policy, profiles, final.score_profile, provenance, winner.effect
+    )
     return Assembled(contents, final.expected, files, bool(development.held))
 
 
@@ -161,8 +164,17 @@ def plan_release(
     live = store.live_after(about.version) if store else about.version
     against_live = None
     if store and live and live != about.version:
-        against_live = challenge_live(store, live, shipping.trust, opened, decision, about.champion)
+        against_live = challenge_live(store, live, shipping.trust, opened, decision, contents)
     return Release(about, live, files, tuple(trust), against_live)
+
+
+def _event_rate(development: Development, shortlist: Shortlist) -> float:
+    """If nobody acts."""
+    if shortlist.observed is None:
+        return development.rows.event_rate
+    return float(
+        np.average(shortlist.observed[0], weights=development.rows.take(shortlist.held_out).weights)
+    )
 
 
 def _without_folders(settings: dict[str, Any]) -> dict[str, Any]:
@@ -173,13 +185,19 @@ def _without_folders(settings: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _profiles(development: Development, fitted: Fitted) -> tuple[Profile, ...]:
-    X = development.X
-    weight = fitted.contributions(X[development.rows.typical(LEADING_ROWS)]).std(axis=0)
+def _profiles(
+    development: Development, fitted: Fitted, effect: EffectModel | None
+) -> tuple[Profile, ...]:
+    X, some = development.X, development.X[development.rows.typical(LEADING_ROWS)]
+    parts = [fitted.contributions(some)]
+    if effect:
+        parts += [effect.contributions(some, fitted, arm) for arm in range(len(effect.arms))]
+    weights = np.array([each.std(axis=0) for each in parts])
+    is_leading = (weights > LEADING_SHARE * weights.max(axis=1, keepdims=True)).any(axis=0)
     return tuple(
         replace(
             profile(values, levels, development.rows.weights),
-            is_leading=bool(own > LEADING_SHARE * weight.max()),
+            is_leading=bool(leads),
         )
-        for values, levels, own in zip(X.T, development.layout.levels, weight, strict=True)
+        for values, levels, leads in zip(X.T, development.layout.levels, is_leading, strict=True)
     )

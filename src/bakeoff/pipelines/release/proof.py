@@ -11,7 +11,7 @@ from bakeoff.core.errors import InputError, first_line
 from bakeoff.core.files import plain
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.shipped.artifact import dump_model, parse_model, types_to_trust
-from bakeoff.shipped.model import Contents
+from bakeoff.shipped.model import Contents, as_answers
 from bakeoff.shipped.provenance import Provenance
 from bakeoff.shipped.store import Store
 
@@ -21,19 +21,21 @@ TOLERANCE = 1e-9
 
 @dataclass(frozen=True)
 class Expected:
-    """Test rows as they were typed, and the risks that the model has to give them."""
+    """Test rows as they were typed, and the answers that the model has to give them."""
 
     cells: pd.DataFrame
-    risk: np.ndarray
+    answers: np.ndarray
 
     @classmethod
-    def of(cls, cells: pd.DataFrame, risk: np.ndarray) -> Self:
+    def of(cls, cells: pd.DataFrame, risk: np.ndarray, effects: np.ndarray | None = None) -> Self:
         kept = evenly_spaced(len(risk), at_most=PROOF_ROWS)
-        return cls(cells.iloc[kept], risk[kept])
+        return cls(
+            cells.iloc[kept], as_answers(risk[kept], None if effects is None else effects[:, kept])
+        )
 
     def gap(self, contents: Contents) -> float:
         cells, _ = contents.layout.derived.add_to(self.cells)
-        return float(np.abs(contents.risk(cells) - self.risk).max())
+        return float(np.abs(contents.answers(cells) - self.answers).max())
 
 
 def proven_file(contents: Contents, expected: Expected) -> tuple[bytes, list[str]]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from bakeoff.core.pages import percent
+from bakeoff.pipelines.reporting import of_experiment
 from bakeoff.pipelines.reporting.summary import ModelFacts
-from bakeoff.pipelines.reporting.vocabulary import Vocabulary, capital, joined, names
+from bakeoff.pipelines.reporting.vocabulary import Vocabulary, capital, joined, names, quoted
 from bakeoff.stats.metrics import metric_title
 
 MOST_ROWS = 0.6
@@ -16,16 +17,20 @@ def decision(say: Vocabulary) -> Iterator[str]:
     s = say.summary
     if s.held:
         yield from _held(say)
+    elif s.experiment:
+        yield from of_experiment.decision(say, s.experiment)
     elif not s.has_model:
         yield from _no_model(say)
     elif s.policy is None:
         yield from _ranking_only(say)
     elif not s.policy.out_of_fold.acted_share:
-        yield f"{capital(say.rule)}: at these amounts no risk is high enough for it to pay."
+        yield (
+            f"{capital(say.rule)}: at these amounts no {s.words.risk} is high enough for it to pay."
+        )
         yield f"{capital(say.champion)} is the model to use if the amounts change."
     else:
         yield from _priced(say)
-    if s.shipped and s.test["roc_auc"].low <= 0.5:
+    if s.shipped and not s.experiment and s.test["roc_auc"].low <= 0.5:
         yield "The test cannot confirm that it ranks better than chance, so treat it as a trial."
 
 
@@ -53,9 +58,9 @@ def _no_model(say: Vocabulary) -> Iterator[str]:
     which = "no candidate that meets the constraints" if s.selection.ruled_out else "no candidate"
     yield (
         f"Ship no model: {which} predicted the {say.risk} clearly better than giving every "
-        f"{say.row} the same risk."
+        f"{say.row} the same {s.words.risk}."
     )
-    if s.policy is None or s.policy.capacity or s.policy.threshold is None:
+    if s.policy is None or s.policy.limits or s.policy.threshold is None:
         yield f"This table gives no sound way to tell which {say.rows} to {say.action} first."
     elif s.policy.out_of_fold.acted_share > 0.5:
         yield f"At these amounts the best simple rule is to {say.action} every {say.row}."
@@ -85,24 +90,30 @@ def _priced(say: Vocabulary) -> Iterator[str]:
     lead, acted = everybody.champion_lead["profit"], s.test["acted_share"].value
     yield f"Use {say.champion}, and {say.rule}."
     result = "gained" if profit.value >= 0 else "lost"
-    beyond = ", beyond the capacity," if say.policy.capacity else ""
+    beyond = (
+        f", beyond the {'capacity' if say.policy.capacity else 'limits'},"
+        if say.policy.limits
+        else ""
+    )
+    to_all = f"giving {quoted(say.everybody_gets)} to" if say.has_choices else "acting on"
     against = everybody["profit"].value
     yield (
         f"On {say.test_rows}, this {result} "
         f"{say.money(abs(profit.value))} compared with doing nothing (95% interval: "
-        f"{say.money_range(profit)}); acting on all of them{beyond} would have "
+        f"{say.money_range(profit)}); {to_all} all of them{beyond} would have "
         f"{'gained' if against >= 0 else 'lost'} {say.money(abs(against))}."
     )
     if acted >= MOST_ROWS:
         yield (
-            f"That means you {say.action} {'nearly all' if acted >= 0.9 else 'most'} {say.rows}: "
+            f"That means you {'act on' if say.has_choices else say.action} "
+            f"{'nearly all' if acted >= 0.9 else 'most'} {say.rows}: "
             f"{percent(acted)} of them."
         )
     if profit.low <= 0:
         yield "The test cannot rule out that this earns nothing."
-    elif say.policy.capacity is None and lead.value <= 0:
+    elif not say.policy.limits and lead.value <= 0:
         yield "On the test the model did not beat acting on all, which needs no model."
-    elif say.policy.capacity is None and (lead.low <= 0 or lead.value < BARELY * profit.value):
+    elif not say.policy.limits and (lead.low <= 0 or lead.value < BARELY * profit.value):
         yield (
             f"The model barely beats acting on all, which needs no model: by "
             f"{say.money(lead.value)} (95% interval: {say.money_range(lead)})."
@@ -112,7 +123,9 @@ def _priced(say: Vocabulary) -> Iterator[str]:
 def closing_lines(say: Vocabulary, trust: Sequence[str] = ()) -> Iterator[str]:
     s = say.summary
     auc, metric = s.test["roc_auc"], s.selection.metric
-    if not s.has_model:
+    if s.experiment:
+        yield from of_experiment.closing_lines(say, s.experiment)
+    elif not s.has_model:
         yield "Champion: none. No model beats the baseline, so none is shipped."
     else:
         why = {
@@ -185,6 +198,11 @@ def advice(say: Vocabulary) -> str:
             f", and the gain per 1,000 by {say.money(gain.value)} ({say.money_range(gain)})."
             if gain
             else "."
+        )
+    elif gain := found.leads.get("profit_per_1000"):
+        lead_text = (
+            f" On {found.rows:,} test {say.rows} new to both, its measured gain per 1,000 differs "
+            f"by {say.money(gain.value)} ({say.money_range(gain)})."
         )
     action = {
         "promote": "Promote it with `bakeoff promote`.",

@@ -2,30 +2,32 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from bakeoff.core.pages import percent
 from bakeoff.models.catalogue import BLEND, MADE
 from bakeoff.pipelines.handoffs import Trend
+from bakeoff.pipelines.reporting import of_experiment
 from bakeoff.pipelines.reporting.decision import advice, decision
+from bakeoff.pipelines.reporting.of_actions import action_points, assumed_rates
+from bakeoff.pipelines.reporting.points import MAY, MUST, SHOULD, Point
 from bakeoff.pipelines.reporting.vocabulary import Vocabulary, as_markdown, capital, names, quoted
 from bakeoff.stats.intervals import Estimate
 from bakeoff.stats.metrics import metric_title
 
 MAX_WORDS = 500
 JUMP_AUC, JUMP_SHARE = 0.02, 0.4  # the share is of the way to an AUC of 1
-MUST, SHOULD, MAY = 0, 1, 2
-
-
-class Point(NamedTuple):
-    """Where words run short, points of the highest `rank` go first; the page keeps them all."""
-
-    text: str
-    rank: int = MUST
 
 
 def sections(say: Vocabulary) -> dict[str, list[Point]]:
     has_model = say.summary.has_model
+    if experiment := say.summary.experiment:
+        return {
+            "Evidence": [*of_experiment.evidence(say, experiment), *_tested_on(say)],
+            "Trade-offs": list(of_experiment.trade_offs(say, experiment)),
+            "Risks": list(_risks(say)),
+            "Next steps": list(_next_steps(say)),
+            "What the model cannot decide": list(of_experiment.limits(say)),
+        }
     return {
         "Evidence": [
             *_comparison(say),
@@ -129,7 +131,9 @@ def _test(say: Vocabulary) -> Iterator[Point]:
     )
     if s.policy:
         yield Point(
-            f"The riskiest 20% of {say.rows} held {percent(top.value)} of the {say.events}.", MAY
+            f"The {s.words.riskiest} 20% of {say.rows} held {percent(top.value)} of the "
+            f"{say.events}.",
+            MAY,
         )
     if s.incumbent:
         lead = s.incumbent.champion_lead
@@ -169,20 +173,29 @@ def _trade_offs(say: Vocabulary) -> Iterator[Point]:
         return
     if not policy.out_of_fold.acted_share:
         yield Point(
-            f"Doing nothing accepts all {say.events}, because acting would cost more than it saves."
+            "Acting would cost more than it "
+            f"{'brings in' if policy.event_is_wanted else 'saves'}, so {say.events} take their "
+            "course."
         )
         return
     counts, study, test = s.test.confusion, policy.out_of_fold, s.test
     assert counts is not None
+    rest = f"with {counts.fp:,} false alarms"
+    if policy.event_is_wanted:
+        rest = f"and {counts.fp:,} in vain"
     yield Point(
         f"On the test{', weighted to the real rows,' * bool(s.data.sampling)} you "
-        f"would {say.action} "
-        f"{counts.tp + counts.fp:,} {say.rows}, catching "
-        f"{counts.tp:,} of {counts.tp + counts.fn:,} {say.events}, with {counts.fp:,} "
-        "false alarms."
+        f"would {'act on' if say.has_choices else say.action} {counts.tp + counts.fp:,} "
+        f"{say.rows}, "
+        f"{'reaching' if policy.event_is_wanted else 'catching'} "
+        f"{counts.tp:,} of {counts.tp + counts.fn:,} {say.events}, {rest}."
     )
-    if s.words.costs:
-        costs = [side["total_cost"].value for side in (test, *s.without_model.values())]
+    yield from action_points(say)
+    if s.words.costs and not policy.event_is_wanted:
+        costs = [
+            side["total_cost"].value
+            for side in (test, s.without_model["everybody"], s.without_model["nobody"])
+        ]
         yield Point(
             "Total cost was {}, against {} for acting on all and {} for acting on none.".format(
                 *map(say.money, costs)
@@ -208,11 +221,12 @@ def _trade_offs(say: Vocabulary) -> Iterator[Point]:
                 f"{high}.",
                 MAY,
             )
-    yield Point(
-        f"The gain is {say.money(test['profit_per_1000'].value)} per 1,000 {say.rows}; a "
-        f"threshold of 50% would give {say.money(test['profit_per_1000_at_half'].value)}.",
-        SHOULD,
-    )
+    text = f"The gain is {say.money(test['profit_per_1000'].value)} per 1,000 {say.rows}"
+    if not say.has_choices:
+        text += (
+            f"; a threshold of 50% would give {say.money(test['profit_per_1000_at_half'].value)}"
+        )
+    yield Point(f"{text}.", SHOULD)
 
 
 def _risks(say: Vocabulary) -> Iterator[Point]:
@@ -234,7 +248,8 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
             else "were dropped as leaks: they give"
         )
         yield (Point(f"{names(leaks, 8)} {what} the outcome away. `data.keep` overrules."))
-    yield Point(_event_rate(say))
+    if s.data.sampling or not s.experiment:
+        yield Point(_event_rate(say))
     yield from _jump(say)
     yield from map(Point, s.data.warnings)
     if s.data.trend:
@@ -249,9 +264,9 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
             )
         )
     for code in ("test_once", "test_agrees", "calibrated", "unsaturated"):
-        if s.checks[code].status == "failed":
+        if code in s.checks and s.checks[code].status == "failed":
             yield (Point(s.checks[code].detail, MUST if code != "unsaturated" else SHOULD))
-    if chosen.effort == "quick":
+    if chosen.effort == "quick" and not s.experiment:
         yield (
             Point(
                 "This was a quick run: one level of cross-validation, which flatters its scores. "
@@ -287,14 +302,11 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
                 SHOULD,
             )
         )
-    if has_model and s.policy and (rate := s.policy.out_of_fold.lowest_success_rate):
-        yield (
-            Point(
-                "The action is assumed to prevent "
-                f"{percent(s.policy.typical_amounts['success_rate'])} of the {say.events} it "
-                f"reaches; below {percent(rate)}, this policy loses money."
-            )
-        )
+    if s.experiment:
+        yield from of_experiment.risks(say, s.experiment)
+        return
+    if has_model and s.policy:
+        yield from assumed_rates(say)
     if not has_model:
         yield (Point("A real but weak signal can hide in a table of this size.", SHOULD))
     elif s.data.time and (s.data.snapshots is None or s.data.snapshots.folds_follow_time):
@@ -401,6 +413,11 @@ def _next_steps(say: Vocabulary) -> Iterator[Point]:
         if leading := s.columns.leading[:3]:
             yield Point(f"Ask the same of {names(leading)}: a faint leak escapes the audit.")
         return
+    if s.experiment:
+        if model.version != model.live_version and s.has_model:
+            yield Point(f"This is version {model.version}, which is not live. {advice(say)}")
+        yield of_experiment.next_step(say)
+        return
     if not s.has_model:
         yield Point(
             f"Collect more {say.rows}, or columns that describe them before the outcome, and run "
@@ -431,6 +448,7 @@ def _limits(say: Vocabulary) -> Iterator[Point]:
         yield Point("Whether other data would predict the outcome: only these columns were tried.")
         return
     yield Point(
-        f"Whether acting works on a given {say.row}: it predicts risk, and does not find causes."
+        f"Whether acting works on a given {say.row}: it predicts {say.summary.words.risk}, and "
+        "does not find causes."
     )
     yield Point("Whether the action is fair and lawful.", SHOULD)

@@ -6,8 +6,10 @@ from typing import Any
 import pandas as pd
 
 from bakeoff.models.explaining.subject import Tables
-from bakeoff.parameters import Report, Selection
+from bakeoff.parameters import Economics, Report, Selection
 from bakeoff.pipelines.handoffs import (
+    BY_RISK,
+    ONE_ACTION,
     Decision,
     Development,
     Findings,
@@ -18,10 +20,12 @@ from bakeoff.pipelines.handoffs import (
     Shortlist,
 )
 from bakeoff.pipelines.reporting.summary import (
+    ArmFacts,
     Columns,
     Comparison,
     Confusion,
     DataSummary,
+    ExperimentFacts,
     ModelFacts,
     Question,
     SelectionSummary,
@@ -36,6 +40,7 @@ from bakeoff.pipelines.reporting.summary import (
 from bakeoff.stats.intervals import Estimate
 
 MADE_FEATURES = 10
+SIMPLE_RULES = ("everybody", "nobody", ONE_ACTION, BY_RISK)
 
 
 def summarise_data(
@@ -45,6 +50,7 @@ def summarise_data(
     explanations: Tables,
     shortlist: Shortlist,
     report: Report,
+    economics: Economics,
 ) -> DataSummary:
     facts: dict[str, Any] = vars(findings) | {"trend": development.trend}
     return DataSummary(
@@ -53,7 +59,7 @@ def summarise_data(
         columns=_columns(audit, explanations, shortlist, development),
         held=list(development.held),
         data=TableFacts(*(facts[field.name] for field in fields(TableFacts))),
-        words=_words(report, findings),
+        words=_words(report, findings, economics),
     )
 
 
@@ -61,10 +67,10 @@ def summarise_selection(
     shortlist: Shortlist, plan: FoldPlan, selection: Selection
 ) -> SelectionSummary:
     board, rubric = shortlist.leaderboard, shortlist.rubric
-    standings = board[[field.name for field in fields(Standing)]].to_dict("index")
+    standings = board.reindex(columns=[field.name for field in fields(Standing)]).to_dict("index")
     earnings = board.filter(["profit_difference", "profit_low", "profit_high"])
     comparison = Comparison(
-        metric=selection.metric,
+        metric=board["metric"].iloc[0],
         effort=selection.effort,
         prefer=selection.prefer,
         margin=board["margin"].iloc[0],
@@ -84,7 +90,11 @@ def summarise_selection(
 
 
 def summarise_test(
-    shortlist: Shortlist, decision: Decision, results: Results, checks: MethodChecks
+    shortlist: Shortlist,
+    decision: Decision,
+    results: Results,
+    checks: MethodChecks,
+    development: Development,
 ) -> TestSummary:
     tested = {name: _tested(results, name) for name in {name for name, _ in results.estimates}}
     finalists = {
@@ -104,13 +114,34 @@ def summarise_test(
     return TestSummary(
         policy=decision.facts,
         test=tested[shortlist.champion],
-        without_model={name: tested[name] for name in ("everybody", "nobody") if name in tested},
+        without_model={name: tested[name] for name in SIMPLE_RULES if name in tested},
         incumbent=tested.get("incumbent"),
         finalists=finalists,
         checks=checks.by_code,
         test_rows_have_met=results.met,
         periods=results.periods,
+        experiment=_experiment(development, shortlist, decision, results),
     )
+
+
+def _experiment(
+    development: Development, shortlist: Shortlist, decision: Decision, results: Results
+) -> ExperimentFacts | None:
+    experiment, model = development.experiment, shortlist.winner.effect
+    if experiment is None or model is None:
+        return None
+    used = (model.averages != 0) | (model.slopes != 0)
+    arms = {
+        row.arm: ArmFacts(
+            *(row.rows, row.controls, row.reach, row.event_rate, row.control_rate),
+            effect=Estimate(row.effect, row.low, row.high),
+            predicted=row.predicted,
+            is_used=bool(is_used),
+        )
+        for row, is_used in zip(results.tables["average_effects"].itertuples(), used, strict=True)
+    }
+    sign = decision.policies[shortlist.champion].sign if decision.policies else model.usual_sign
+    return ExperimentFacts(experiment.treatment, experiment.arms[0], experiment.block, arms, sign)
 
 
 def summarise(
@@ -127,7 +158,7 @@ def summarise(
     )
 
 
-def _words(report: Report, findings: Findings) -> Words:
+def _words(report: Report, findings: Findings, economics: Economics) -> Words:
     target = findings.target
     unnamed = target.name if findings.snapshots else None
     return Words(
@@ -141,6 +172,7 @@ def _words(report: Report, findings: Findings) -> Words:
         costs=report.costs,
         target=target.name,
         labels=target.events,
+        event_is_wanted=economics.event_value is not None,
     )
 
 
@@ -155,7 +187,8 @@ def _made(explanations: Tables, shortlist: Shortlist) -> list[str]:
 def _columns(
     audit: pd.DataFrame, explanations: Tables, shortlist: Shortlist, development: Development
 ) -> Columns:
-    importance, kept = explanations.get("importance"), shortlist.winner.fitted.kept
+    importance = explanations.get("importance", explanations.get("effect_drivers"))
+    kept, features = shortlist.winner.fitted.kept, development.layout.features
     used, dropped = audit[audit["decision"] == "used"], audit[audit["decision"] != "used"]
     strong = audit[audit["strong"]].sort_values("auc_alone", ascending=False)
     leading, noise = [], []
@@ -173,14 +206,15 @@ def _columns(
         },
         leading=leading,
         noise=noise,
-        screened=None if kept is None else [development.layout.features[k].name for k in kept],
+        screened=None if kept is None else [features[k].name for k in kept[kept < len(features)]],
         made=_made(explanations, shortlist),
     )
 
 
 def _tested(results: Results, model: str) -> Tested:
-    table = results.tables["confusion"]
-    counts = table[table["model"] == model].set_index("at")[list(Confusion._fields)]
-    confusion = {at: Confusion(**row) for at, row in counts.to_dict("index").items()}
+    confusion = {}
+    if (table := results.tables.get("confusion")) is not None:
+        counts = table[table["model"] == model].set_index("at")[list(Confusion._fields)]
+        confusion = {at: Confusion(**row) for at, row in counts.to_dict("index").items()}
     leads = {measure: lead for (name, measure), lead in results.leads.items() if name == model}
     return Tested(results.of(model), confusion.get("policy"), confusion.get("0.5"), leads)

@@ -34,6 +34,15 @@ class Words:
     costs: bool
     target: str
     labels: tuple[str, ...]
+    event_is_wanted: bool
+
+    @property
+    def risk(self) -> str:
+        return "chance" if self.event_is_wanted else "risk"
+
+    @property
+    def riskiest(self) -> str:
+        return "likeliest" if self.event_is_wanted else "riskiest"
 
 
 class Question(NamedTuple):
@@ -152,6 +161,33 @@ class TestedFinalist:
 
 
 @dataclass(frozen=True)
+class ArmFacts:
+    """An arm against the control, by plain event rates on all rows that could have had either."""
+
+    rows: int
+    controls: int
+    reach: float  # the share of all rows that those are
+    event_rate: float
+    control_rate: float
+    effect: Estimate
+    predicted: float  # the champion's mean effect on the test rows
+    is_used: bool  # false where the development rows showed no effect of it
+
+
+@dataclass(frozen=True)
+class ExperimentFacts:
+    treatment: str
+    control: str
+    block: str | None
+    arms: dict[str, ArmFacts]
+    sign: int  # of the change in risk that counts as helping
+
+    @property
+    def has_limited_reach(self) -> bool:
+        return any(arm.reach < 1 for arm in self.arms.values())
+
+
+@dataclass(frozen=True)
 class ModelFacts(Provenance):
     live_version: int | None = None
 
@@ -177,12 +213,13 @@ class SelectionSummary:
 class TestSummary:
     policy: PolicyFacts | None
     test: Tested  # the champion
-    without_model: dict[str, Tested]  # acting on `everybody` and on `nobody`
+    without_model: dict[str, Tested]  # `everybody`, `nobody`, and maybe `one_action` and `by_risk`
     incumbent: Tested | None
     finalists: dict[str, TestedFinalist]
     checks: dict[str, Check]
     test_rows_have_met: Met
     periods: Periods | None
+    experiment: ExperimentFacts | None
 
 
 @dataclass(frozen=True)

@@ -71,11 +71,15 @@ class Vocabulary:
 
     @property
     def risk(self) -> str:
+        return f"{self.summary.words.risk} of {self.event}"
+
+    @property
+    def event(self) -> str:
         words = self.summary.words
         labels = " or ".join(map(quoted, words.labels[:3])) + " or the like" * bool(
             words.labels[3:]
         )
-        return f"risk of {words.event or quoted(words.target) + ' = ' + labels}"
+        return words.event or f"{quoted(words.target)} = {labels}"
 
     @property
     def test_rows(self) -> str:
@@ -106,7 +110,38 @@ class Vocabulary:
 
     def score(self, value: float) -> str:
         """A value of the primary metric."""
-        return self.money(value) if self.summary.selection.metric == "profit" else f"{value:.3f}"
+        metric = self.summary.selection.metric
+        return (
+            self.money(value) if metric == "profit" else f"{value:.{1 if metric == 'qini' else 3}f}"
+        )
+
+    @property
+    def has_choices(self) -> bool:
+        """Whether the policy is more than a cut in the risk."""
+        return len(self.policy.actions) > 1 or self.summary.experiment is not None
+
+    @property
+    def everybody_gets(self) -> str:
+        return list(self.policy.actions)[self.policy.out_of_fold.everybody_gets - 1]
+
+    def limit(self, name: str) -> str:
+        """A limit's name in a sentence."""
+        action = name.removeprefix("capacity of ")
+        return f"the {name}" if action == name else f"the capacity of {quoted(action)}"
+
+    @property
+    def _shares(self) -> str:
+        policy = self.policy
+        given = [
+            f"{quoted(name)} to {each.rows:,.0f}"
+            for name, each in policy.actions.items()
+            if each.rows >= 0.5
+        ]
+        return (
+            f"give {joined(given, 10) or 'an action to few'} of every {policy.batch_size:,} "
+            f"{self.rows}, "
+            f"each where it gains most{' within the limits' * bool(policy.limits)}"
+        )
 
     @property
     def rule(self) -> str:
@@ -115,13 +150,22 @@ class Vocabulary:
         limit = policy.capacity
         if not policy.out_of_fold.acted_share:
             return f"{self.action} no {self.row}"
+        if self.has_choices:
+            return self._shares
+        if budget := policy.limits.get("budget"):
+            spend = f", for at most {self.money(budget.most)} a batch"
+            return self._by_risk(limit) + (spend if limit else f", largest gain first{spend}")
+        return self._by_risk(limit)
+
+    def _by_risk(self, limit: float | None) -> str:
+        policy = self.policy
         whom = f"for which the expected gain, from its {self.risk} and its own amounts, is positive"
         if policy.threshold is not None:
             whom = f"whose {self.risk} is above {percent(policy.threshold, 1)}"
         if limit is None:
             return f"{self.action} every {self.row} {whom}"
         most = f"{percent(limit)} of" if limit < 1 else f"{limit:,.0f} in"
-        first = "largest gain" if policy.threshold is None else "riskiest"
+        first = "largest gain" if policy.threshold is None else self.summary.words.riskiest
         if policy.threshold == 0:
             return (
                 f"{self.action} the {self.rows} with the highest {self.risk}, up to {most} a batch"

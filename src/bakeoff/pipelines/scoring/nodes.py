@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from bakeoff.features.history.sources import LogSource
-from bakeoff.parameters import History, Scoring
+from bakeoff.parameters import Economics, History, Scoring
 from bakeoff.pipelines.handoffs import Message
 from bakeoff.shipped.history import batch_with_history
 from bakeoff.shipped.log import Decisions, Log
@@ -27,16 +27,18 @@ def score_batch(
     history: History,
     models: Path,
     log: Path,
+    economics: Economics = Economics(),
 ) -> tuple[Decisions, pd.DataFrame, pd.DataFrame, Message]:
     """Decide on every row. From now on only `bakeoff promote` changes the live model.
 
     Returns the log's entry, the actions, those for the workbook, and the run's last lines. The
-    entry comes first, so that no list of actions exists that the log does not know.
+    entry comes first, so that no list of actions exists that the log does not know. Of
+    `economics`, only `rest_days` counts: the amounts and limits are those that were tested.
     """
     given, store = None if batch.columns.empty else tidy(batch), Store(models)
     batch, scoring = batch_with_history(model, given, logs, scoring, history.as_of)
-    recorded, source = score_for_log(model, batch, scoring, Log(log), store), Source.of(batch)
-    scored = recorded.scored
+    recorded = score_for_log(model, batch, scoring, Log(log), store, economics.rest_days)
+    scored, source = recorded.scored, Source.of(batch)
     lines = [*source.notes, *source.remarks, *recorded.notes, *scored.notes(model)]
     if (latest := store.index().latest) and latest > model.version:
         lines.append(f"Version {latest} is waiting; `bakeoff promote` would make it live.")

@@ -15,6 +15,7 @@ def create_pipeline() -> Pipeline:
                 "history": "params:history",
                 "models": "model_store",
                 "log": "batch_log",
+                "economics": "params:economics",
             },
             outputs=["decision_log", "actions", "actions_workbook", "scoring_message"],
             name="score_batch",

@@ -1,4 +1,4 @@
-// The policy of economics.py, on bands of out-of-fold rows, riskiest first.
+// The policy, on bands of out-of-fold rows, riskiest first.
 (() => {
   const data = JSON.parse(document.getElementById("what-if").textContent);
   const form = document.getElementById("amounts");
@@ -8,12 +8,14 @@
     const saved = a.success_rate * a.event_cost;
     const breakEven = (a.action_cost + a.false_alarm_cost) / (saved + a.false_alarm_cost);
     const threshold = asShipped && data.threshold !== null ? data.threshold : breakEven;
-    let rows = 0, actions = 0, profit = 0, everybody = 0;
+    const rows = data.bands.reduce((sum, band) => sum + band.rows, 0);
+    const affordable = data.budget === null ? Infinity : Math.floor(data.budget * rows / a.action_cost);
+    const limit = Math.min(data.limit ?? Infinity, affordable);
+    let actions = 0, profit = 0, everybody = 0;
     for (const band of data.bands) {
       const gain = band.events * saved - band.rows * a.action_cost
         - (band.rows - band.events) * a.false_alarm_cost;
-      const taken = band.risk > threshold ? Math.min(band.rows, data.limit - actions) : 0;
-      rows += band.rows;
+      const taken = band.risk > threshold ? Math.min(band.rows, limit - actions) : 0;
       actions += taken;
       profit += gain * taken / band.rows;
       everybody += gain;

@@ -13,7 +13,7 @@ from bakeoff.core.pages import slug
 from bakeoff.engine.cache import Cache, remembered
 from bakeoff.engine.pool import run_tasks
 from bakeoff.parameters import Compute
-from bakeoff.pipelines.reporting.figures import explaining, look, selection, testing
+from bakeoff.pipelines.reporting.figures import acting, explaining, look, selection, testing
 from bakeoff.pipelines.reporting.summary import Summary
 
 Draw = Callable[[pd.DataFrame, Summary], Figure]
@@ -41,6 +41,15 @@ def plan_figures(
         ):
             yield f"segments_{place}", testing.segments, rows
 
+    for draw in (acting.qini, acting.effect_bands, acting.effect_drivers, acting.actions_by_risk):
+        if summary.has_model and len(tables.get(draw.__name__, ())):
+            yield draw.__name__, draw, tables[draw.__name__]
+    if "effect_segments" in tables:
+        for place, (_, rows) in enumerate(
+            tables["effect_segments"].groupby("column", sort=False), start=1
+        ):
+            yield f"effect_segments_{place}", acting.effect_segments, rows
+
     board = tables["leaderboard"].query("verdict != 'failed'")
     # The baseline is so far from a real model that it would hide every other difference.
     models = board[board["candidate"] != "baseline"] if summary.has_model else board
@@ -51,6 +60,9 @@ def plan_figures(
             selection.differences,
             models[["candidate", "verdict", "difference", "low", "high"]],
         )
+    if summary.experiment:
+        return
+    if len(models) > 1:
         rivals = models.loc[
             models["verdict"] != "best", ["candidate", "p_naive", "p_corrected", "p_adjusted"]
         ]

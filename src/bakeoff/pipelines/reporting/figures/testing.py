@@ -46,12 +46,12 @@ def precision_recall(table: pd.DataFrame, summary: Summary) -> Figure:
 
 def gains(table: pd.DataFrame, summary: Summary) -> Figure:
     words = summary.words
-    labels = f"{words.rows}, riskiest first", f"{words.events} caught"
+    labels = f"{words.rows}, {words.riskiest} first", f"{words.events} caught"
     return _curves(table, "Gains on the test", "share_of_rows", "recall", labels)
 
 
 def reliability(table: pd.DataFrame, summary: Summary) -> Figure:
-    figure, axes = look.plot("Predicted against observed risk", **SQUARE)
+    figure, axes = look.plot(f"Predicted against observed {summary.words.risk}", **SQUARE)
     own = table[table["model"] == summary.champion]
     top = min(1.0, 1.05 * own[["predicted", "high"]].max().max())
     axes.plot([0, top], [0, top], color=look.GREY, linewidth=1, linestyle=":")
@@ -74,7 +74,12 @@ def reliability(table: pd.DataFrame, summary: Summary) -> Figure:
     axes.scatter(
         test["predicted"], test["observed"], c=look.BLUE, s=25, zorder=3, label="test, 95% interval"
     )
-    axes.set(xlabel="predicted risk", ylabel="observed rate", xlim=(0, top), ylim=(0, top))
+    axes.set(
+        xlabel=f"predicted {summary.words.risk}",
+        ylabel="observed rate",
+        xlim=(0, top),
+        ylim=(0, top),
+    )
     look.as_percent(axes.xaxis, axes.yaxis)
     look.legend_below(figure, axes, 2)
     return figure
@@ -88,9 +93,9 @@ def confusion(table: pd.DataFrame, summary: Summary) -> Figure:
         2.7,
     )
     cells = {
-        "tp": (0, 0, "caught"),
+        "tp": (0, 0, "reached" if words.event_is_wanted else "caught"),
         "fn": (1, 0, "missed"),
-        "fp": (0, 1, "false alarms"),
+        "fp": (0, 1, "in vain" if words.event_is_wanted else "false alarms"),
         "tn": (1, 1, "rightly left"),
     }
     for key, (x, y, label) in cells.items():
@@ -184,8 +189,9 @@ def sensitivity(table: pd.DataFrame, summary: Summary) -> Figure:
     )
     axes.axhline(0, color=look.INK, linewidth=1)
     currency = Vocabulary(summary).policy.currency or "profit"
+    verb = "adds" if summary.words.event_is_wanted else "prevents"
     axes.set(
-        xlabel=f"share of {summary.words.events} that the action really prevents",
+        xlabel=f"share of {summary.words.events} that the action really {verb}",
         ylabel=f"{currency} per 1,000 {summary.words.rows}",
     )
     look.as_percent(axes.xaxis)
@@ -204,7 +210,7 @@ def periods(table: pd.DataFrame, summary: Summary) -> Figure:
         for axes, name in ((ranking, "roc_auc"), (rates, "observed")):
             axes.vlines(places, rows[f"{name}_low"], rows[f"{name}_high"], colors=colour)
             axes.scatter(places, rows[name], c=colour, s=25, zorder=3, label=stage)
-        label = "predicted risk" if stage == "test" else None
+        label = f"predicted {summary.words.risk}" if stage == "test" else None
         rates.scatter(
             places, rows["predicted"], c=look.INK, marker="_", s=160, zorder=4, label=label
         )
@@ -225,7 +231,7 @@ def segments(table: pd.DataFrame, summary: Summary) -> Figure:
     figure.set_figheight(1.7 + 0.5 * len(table))
     series = (
         ("observed", "observed rate", look.INK),
-        ("predicted", "predicted risk", look.BLUE),
+        ("predicted", f"predicted {summary.words.risk}", look.BLUE),
         ("action_rate", "acted on", look.ORANGE),
     )
     for shift, marker, (name, label, colour) in zip((-0.22, 0, 0.22), "os^", series, strict=True):

@@ -1,0 +1,1 @@
+demo: members  # writes the synthetic table when it is absent
