@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.metrics import make_scorer, roc_auc_score
 from sklearn.model_selection import TunedThresholdClassifierCV
 
+import campaigns
 import contests
 import sampling
 import textbook
@@ -231,9 +232,62 @@ def samples():
         )
 
 
+def effects(first_seed=100):
+    """Seeds below 100, on loans alone, were used in designing the learners."""
+    for world in (worlds.loans, worlds.straight):
+        totals = np.zeros(4)
+        for effect in campaigns.EFFECTS:
+            trial = partial(_later, partial(campaigns.regrets, effect, world, 20_000), first_seed)
+            most, ours, boosters, by_risk, by_row = repeat(trial, 8).mean(axis=0)
+            totals += most, ours, boosters, by_risk
+            yield (
+                f"{world.__name__}, {effect}: regret over two boosters' (of {most:,.0f} we lose "
+                f"{ours:,.0f}, they {boosters:,.0f}, by risk {by_risk:,.0f}; by row in "
+                f"{by_row:.0%})",
+                ours / boosters,
+            )
+        for name, lost in zip(
+            ("we lose", "two boosters lose", "by risk loses"), totals[1:], strict=True
+        ):
+            yield f"{world.__name__}, all five: the share of the gain that {name}", lost / totals[0]
+
+
+def effect_intervals(first_seed=100):
+    quick = {"selection": {"effort": "quick"}}
+    for effect in campaigns.EFFECTS:
+        for rows in (500, 4000):
+            trial = partial(campaigns.covered, effect, 10_000, rows, 250, **quick)
+            yield (
+                f"{effect}, {rows:,} test rows: value covered",
+                repeat(partial(_later, trial, first_seed), 4).mean(),
+            )
+    trial = partial(_later, partial(campaigns.claim_holds, "partly harmful", 10_000), first_seed)
+    yield "whole runs, partly harmful: value covered", np.nanmean(repeat(trial, 200))
+
+
+def no_effect(first_seed=100):
+    for rows, effort, runs in (
+        (2000, "standard", 100),
+        (2000, "quick", 200),
+        (20_000, "quick", 100),
+    ):
+        trial = partial(campaigns.recommended, rows, {"selection": {"effort": effort}})
+        yield (
+            f"{rows:,} rows, {effort}: acting recommended",
+            repeat(partial(_later, trial, first_seed), runs).mean(),
+        )
+
+
+def _later(trial, first_seed, seed):
+    return trial(first_seed + seed)
+
+
 CLAIMS = {
     claim.__name__: claim
-    for claim in (verdicts, power, coverage, noise, regret, drift, monitoring, samples)
+    for claim in (
+        *(verdicts, power, coverage, noise, regret, drift, monitoring, samples),
+        *(effects, effect_intervals, no_effect),
+    )
 }
 
 if __name__ == "__main__":

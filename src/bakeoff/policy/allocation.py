@@ -8,13 +8,14 @@ A choice is 0 for no action, and from 1 for the actions in their order.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import optimize, sparse
 
-FIRST_CELLS = 200
+BANDS = 16  # for each doubling of the gain, to begin with
 MOST_ROUNDS = 60  # a million rows take about ten
 EXACT, ROUGH = 1e-6, 2e-3  # how far below its bound the gain of the cells may stay
 SWAPS = 150  # rows that the last step may move
@@ -42,7 +43,7 @@ class _Batch:
     weights: np.ndarray
     spared: np.ndarray
 
-    @property
+    @cached_property
     def counted(self) -> np.ndarray:
         return self.weights * ~self.spared
 
@@ -63,19 +64,20 @@ class _Batch:
 
 def pick(values: np.ndarray, choice: np.ndarray) -> np.ndarray:
     """Each row's value under its choice, and 0 under none. `values` are actions by rows."""
-    picked = np.zeros(len(choice))
-    for number, own in enumerate(np.atleast_2d(values), start=1):
-        np.copyto(picked, own, where=choice == number)
-    return picked
+    values, choice = np.atleast_2d(values), choice.astype(np.intp, copy=False)
+    if values.shape[1] == 1:
+        return np.append(0.0, values)[choice]
+    own = values[0] if len(values) == 1 else values[choice - 1, np.arange(len(choice))]
+    return np.where(choice > 0, own, 0.0)
 
 
 def best_of(gain: np.ndarray, floor: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
     """Each row's choice with the largest gain above `floor`, and that gain."""
-    choice, best = np.zeros(gain.shape[1], dtype=np.intp), np.full(gain.shape[1], floor)
+    choice, best = np.zeros(gain.shape[1], dtype=np.int8), np.full(gain.shape[1], floor)
     for number, own in enumerate(gain, start=1):  # much quicker than an argmax down the columns
-        np.copyto(choice, number, where=own > best)
+        np.maximum(choice, (own > best) * np.int8(number), out=choice)
         np.fmax(best, own, out=best)
-    return choice, best
+    return choice.astype(np.intp), best
 
 
 def best_first(gain: np.ndarray, lots: np.ndarray | None = None) -> np.ndarray:
@@ -158,14 +160,15 @@ def _share_out(batch: _Batch, rough: bool) -> tuple[np.ndarray, np.ndarray]:
     choice[is_odd] = wanted[is_odd]
     if (batch.room(choice) < 0).any():
         _cut(batch, choice, np.argsort(-pick(batch.net(prices), choice), kind="stable"))
-    return (choice if rough else _settle(batch, choice, prices)), prices
+    if rough or batch.counted @ pick(batch.gain, choice) >= (1 - 10 * EXACT) * bound:
+        return choice, prices
+    return _settle(batch, choice, prices), prices
 
 
 def _first_cells(gain: np.ndarray) -> np.ndarray:
     """Bands of the best gain. The rows of a cell are all open to the same actions."""
     best = gain.max(axis=0)
-    edges = np.unique(np.sort(best)[:: len(best) // FIRST_CELLS + 1])
-    cell = np.searchsorted(edges, best)
+    cell = (BANDS * np.log2(np.maximum(best, best.mean() / 100))).astype(np.intp)
     for own in gain:
         cell = 2 * cell + (own > 0)
     return pd.factorize(cell)[0]

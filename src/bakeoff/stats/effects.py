@@ -52,6 +52,7 @@ def qini(effects: np.ndarray, observed: np.ndarray, rows: Rows) -> tuple[float, 
     """
     area, influence = 0.0, np.zeros(len(rows))
     for predicted, found, among in zip(effects, observed, rows.comparable, strict=True):
+        among = among & ~np.isnan(predicted)
         if among.any():
             weights, found = rows.all_weights[among], found[among]
             ranks = centred_ranks(predicted[among], weights)

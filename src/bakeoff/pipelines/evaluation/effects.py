@@ -103,9 +103,8 @@ def values(
 
 
 def qinis(trial: Trial) -> tuple[Estimates, Estimates]:
-    """Rows beyond a model's reach stand where it puts no effect."""
     found = {
-        name: qini(np.nan_to_num(effects), trial.observed_effects, trial.rows)
+        name: qini(effects, trial.observed_effects, trial.rows)
         for name, effects in trial.effects.items()
     }
 

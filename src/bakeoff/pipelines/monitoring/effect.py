@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,23 @@ def trial_rows(rows: pd.DataFrame) -> pd.DataFrame | None:
         return None
     rows = rows.assign(person=rows.get("person", rows["id"]))
     return rows[(rows["act"] == 1) | (rows["control"] == 1)].filter([*KEPT, "action"])
+
+
+def added_up(pooled: Effect, of_each: Sequence[Effect]) -> Effect:
+    """The actions are worth different sums and are tried on different rows, so theirs are added."""
+
+    def total(parts: list[Estimate]) -> Estimate:
+        values, lows, highs = np.transpose(parts)
+        below, above = np.linalg.norm([values - lows, highs - values], axis=1)
+        return Estimate(values.sum(), values.sum() - below, values.sum() + above)
+
+    if not of_each:
+        return pooled
+    return replace(
+        pooled,
+        prevented=total([e.prevented for e in of_each]),
+        gain=total([e.gain for e in of_each]),
+    )
 
 
 def effects_by_action(

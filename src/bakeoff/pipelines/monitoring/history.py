@@ -154,9 +154,10 @@ def _effects(history: list[Seen]) -> tuple[Effect | None, dict[str, Effect]]:
             dates.append(seen.batch.date)
     if not trials:
         return None, {}
-    return effects.pooled_effect(trials, dates, wanted), effects.effects_by_action(
-        trials, dates, wanted
-    )
+    by_action = effects.effects_by_action(trials, dates, wanted)
+    return effects.added_up(
+        effects.pooled_effect(trials, dates, wanted), list(by_action.values())
+    ), by_action
 
 
 def _effect_reason(subject: str, effect: Effect, words: Report, batch: Batch) -> Reason:

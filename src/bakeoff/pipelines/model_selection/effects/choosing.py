@@ -36,7 +36,7 @@ def choose_learner(
     """An effect by row has to beat one for all, as a model of risk has to beat the baseline."""
     plan, evidence = fitter.plan, trials.evidence
     ranked = [name for name in standings.best_first if name != NO_EFFECT]
-    if varying := [name for name in ranked if _beats_constant(name, standings)]:
+    if varying := _proven(ranked, standings):
         tied = standings.tied_among([name for name in ranked if name != CONSTANT])
         champion = min(
             [n for n in tied if n in varying] or varying[:1],
@@ -100,10 +100,20 @@ def _record_ms(effect: EffectModel, trials: Trials) -> float:
     )
 
 
-def _beats_constant(name: str, standings: Standings) -> bool:
-    assert standings.evidence is not None
-    lead = standings.evidence.difference(name, CONSTANT)
-    return lead.value - ON_NOISE * (lead.value - lead.low) > 0
+def _proven(ranked: list[str], standings: Standings) -> list[str]:
+    """The learners that clearly beat one effect for all.
+
+    Where the effect in proportion to risk is among them, the others must be a standard error ahead
+    of it too: one of them often is ahead by luck, and then does worse on new rows.
+    """
+    qini = standings.evidence
+    assert qini is not None
+    leads = {name: qini.difference(name, CONSTANT) for name in ranked}
+    found = [n for n, lead in leads.items() if lead.value > ON_NOISE * (lead.value - lead.low)]
+    if PROPORTIONAL not in found:
+        return found
+    leads = {name: qini.difference(name, PROPORTIONAL) for name in found}
+    return [name for name, lead in leads.items() if lead.value >= lead.error]
 
 
 def _has_an_average_effect(trials: Trials) -> bool:
