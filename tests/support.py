@@ -17,6 +17,7 @@ from bakeoff.parameters import check_parameters
 from bakeoff.pipelines.reporting.nodes import Gallery
 from bakeoff.project.in_memory import MemoryRun
 from claims import champions_risk
+from commands import run_forked
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -81,6 +82,7 @@ class Workspace:
         shutil.copy(ROOT / ".telemetry", folder)
         (folder / "pyproject.toml").write_text(PYPROJECT)
         self.environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+        self._usual = dict(self.environment)
 
     def start(self, *command):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -89,6 +91,8 @@ class Workspace:
         )
 
     def finish(self, *command):
+        if command[0] in ("kedro", "bakeoff") and self.environment == self._usual:
+            return run_forked(list(map(str, command)), self.folder)
         with self.start(*command) as process:
             return (*process.communicate(), process.returncode)
 

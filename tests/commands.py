@@ -1,0 +1,38 @@
+"""Running a command in a process of its own, forked from one that has the large libraries loaded.
+
+Loading them is most of what a short command takes. Kedro and bakeoff start afresh in each.
+"""
+
+import multiprocessing
+import os
+import sys
+import tempfile
+from importlib.metadata import distribution
+from pathlib import Path
+
+LIBRARIES = (
+    *("pandas", "pyarrow.parquet", "pyarrow.csv", "scipy.optimize", "scipy.sparse", "xgboost"),
+    *("sklearn.model_selection", "sklearn.linear_model", "skops.io", "matplotlib.figure"),
+    *("pydantic", "omegaconf", "jinja2", "fsspec", "dynaconf", "commands"),
+)
+_context = multiprocessing.get_context("forkserver")
+_context.set_forkserver_preload(list(LIBRARIES))
+
+
+def run_forked(command, folder):
+    """Its output, its errors and its exit code."""
+    with tempfile.TemporaryDirectory() as scratch:
+        files = [Path(scratch, name) for name in ("output", "errors")]
+        process = _context.Process(target=_main, args=(command, folder, files))
+        process.start()
+        process.join()
+        return (*(file.read_text("utf-8") for file in files), process.exitcode)
+
+
+def _main(command, folder, files):
+    os.chdir(folder)
+    for number, file in enumerate(files, start=1):
+        os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT), number)
+    sys.argv = command
+    (script,) = distribution(command[0]).entry_points.select(group="console_scripts")
+    script.load()()
