@@ -136,7 +136,12 @@ def covered(effect, rows, test_rows, draws, seed, **settings):
     trial, hits = effects.Trial.of(run["shortlist"], X, every), []
     for draw in range(draws):
         own = np.random.default_rng([seed, draw]).choice(len(fresh), test_rows, replace=False)
-        drawn = replace(trial, rows=every.take(own), observed=trial.observed[:, own])
+        drawn = replace(
+            trial,
+            rows=every.take(own),
+            observed=trial.observed[:, own],
+            coverage=trial.coverage[:, own],
+        )
         amounts = decision.policies[champion].amounts({})
         found = effects.values(drawn, decision, amounts, {champion: act[own].astype(int)})[0]
         _, low, high = found[champion, "profit_per_1000"]

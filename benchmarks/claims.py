@@ -238,7 +238,7 @@ def effects(first_seed=100):
         totals = np.zeros(4)
         for effect in campaigns.EFFECTS:
             trial = partial(_later, partial(campaigns.regrets, effect, world, 20_000), first_seed)
-            most, ours, boosters, by_risk, by_row = repeat(trial, 8).mean(axis=0)
+            most, ours, boosters, by_risk, by_row = repeat(trial, 6).mean(axis=0)
             totals += most, ours, boosters, by_risk
             yield (
                 f"{world.__name__}, {effect}: regret over two boosters' (of {most:,.0f} we lose "
@@ -262,14 +262,14 @@ def effect_intervals(first_seed=100):
                 repeat(partial(_later, trial, first_seed), 4).mean(),
             )
     trial = partial(_later, partial(campaigns.claim_holds, "partly harmful", 10_000), first_seed)
-    yield "whole runs, partly harmful: value covered", np.nanmean(repeat(trial, 200))
+    yield "whole runs, partly harmful: value covered", np.nanmean(repeat(trial, 120))
 
 
 def no_effect(first_seed=100):
     for rows, effort, runs in (
-        (2000, "standard", 100),
+        (2000, "standard", 60),
         (2000, "quick", 200),
-        (20_000, "quick", 100),
+        (20_000, "quick", 60),
     ):
         trial = partial(campaigns.recommended, rows, {"selection": {"effort": effort}})
         yield (

@@ -67,7 +67,7 @@ def test_it_leaves_alone_those_whom_acting_harms(study):
         rates["call"] - rates["none"]
     )
     assert {"qini", "effect_bands", "effect_drivers"} <= study.figures.keys()
-    assert "Targeting by risk" in study.recommendation
+    assert "Targeting the riskiest" in study.recommendation
 
 
 @pytest.mark.parametrize("learner", ["doubly_robust", "one_model", "per_arm"])
@@ -89,6 +89,17 @@ def test_an_effect_by_row_wins_only_on_evidence(effect, champion):
     run = campaigns.run_on(campaigns.campaign(effect, 14_000, 2)[0], selection=QUICK)
     assert run["run_summary"].champion == champion
     assert run["run_summary"].shipped == (champion != "baseline")
+
+
+def test_the_recommendation_describes_the_decisions_that_ship():
+    table = campaigns.campaign("constant", 6000, 5)[0]
+    average = -campaigns.run_on(table, selection=QUICK)["shortlist"].winner.effect.averages[0]
+    for cost, share in ((990 * average, 1), (1010 * average, 0)):
+        run = campaigns.run_on(
+            table, selection=QUICK, economics={"event_cost": 1000, "action_cost": cost}
+        )
+        assert run["decision"].facts.out_of_fold.acted_share == pytest.approx(share, abs=0.05)
+        assert run["test_predictions"]["act"].mean() == pytest.approx(share, abs=0.05)
 
 
 def test_no_effect_seldom_gets_an_action():
@@ -115,6 +126,7 @@ def redrawn(table, chance):
         (lambda t: redrawn(t, 0.5 + 0.3 * np.sign(t["a"] * t["b"])), "the columns together"),
         (lambda t: t.assign(opened=(t["arm"] == "call") & (t["a"] > 1)), "'opened' differs"),
         (lambda t: t.assign(y=t["y"].mask((t["arm"] == "call") & (t["b"] > 1))), "have no outcome"),
+        (lambda t: redrawn(t.assign(shop=t.index % 20), t.index % 2), "name it in data.group"),
         (lambda t: t.assign(arm=t["arm"].mask(t.index < 3)), "empty in 3 rows"),
         (lambda t: t.assign(arm=t["arm"].replace("none", "No call")), "which no row has"),
         (lambda t: t.assign(arm=t["arm"].mask(t.index < 12, "visit")), "'visit' has .* too few"),

@@ -80,6 +80,15 @@ def test_nobody_rests_from_the_batch_that_is_scored_again(client, again):
     assert client.score(BATCH, date="2026-07-01", again=again).equals(first)
 
 
+def test_a_corrected_batch_replaces_the_one_of_its_day(client):
+    client.score(BATCH.assign(complaints=0, visits_last_month=1), date="2026-07-01")
+    with pytest.raises(InputError, match="same ids with other values"):
+        client.score(BATCH, date="2026-07-01")
+    actions = client.score(BATCH, date="2026-07-01", again="replace")
+    assert len(client.log.batches()) == 1
+    assert not actions["reason_1"].str.startswith("Resting").any()
+
+
 def test_rows_that_come_late_get_only_what_is_left(client):
     first, whole = (client.score(rows, date="2026-07-01") for rows in (BATCH[:1900], BATCH))
     assert whole["action"][:1900].tolist() == first["action"].tolist()

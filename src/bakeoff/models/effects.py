@@ -127,6 +127,18 @@ class EffectModel:
             own[reach.risk(X) < WITHIN_REACH if reach else []] = np.nan
         return possible(found, risk)
 
+    def coverage(self, X: np.ndarray, comparable: np.ndarray) -> np.ndarray:
+        """For how many rows each counts in measuring an arm; 0 if it was not in that arm's trial.
+
+        Where rows like it were in the trial only at times, it stands in for those that were not.
+        """
+        weights = comparable.astype(float)
+        for own, reach in zip(weights, self.reach, strict=True):
+            if reach and own[inside := (chance := reach.risk(X)) >= WITHIN_REACH].any():
+                own[inside] /= chance[inside]
+                own[inside] /= own[inside].mean()
+        return weights
+
     def contributions(self, X: np.ndarray, left_alone: Fitted, arm: int) -> np.ndarray:
         return self.slopes[arm] * self.shape.contributions(X, left_alone, arm)
 

@@ -354,6 +354,7 @@ class OpenedRows:
     # Of an experiment: the champion's effects, and the doubly robust outcomes under all arms.
     effects: np.ndarray | None = None
     observed: np.ndarray | None = None
+    coverage: np.ndarray | None = None  # see `EffectModel.coverage`
 
 
 @dataclass(frozen=True)

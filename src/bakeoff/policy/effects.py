@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bakeoff.core.rows import Rows
 from bakeoff.policy.amounts import Amounts
 from bakeoff.policy.policy import Policy
 
@@ -27,17 +26,21 @@ def with_effects(policy: Policy, amounts: Amounts, risk: np.ndarray, effects: Ef
 
 
 def measured_benefits(
-    policy: Policy, arms: Sequence[str], observed: np.ndarray, rows: Rows
+    policy: Policy, arms: Sequence[str], observed: np.ndarray, coverage: np.ndarray
 ) -> np.ndarray:
     """Actions by rows: the events prevented or added. `observed` are doubly robust outcomes."""
-    effects = (observed[1:] - observed[0]) * rows.comparable
+    effects = (observed[1:] - observed[0]) * coverage
     return policy.sign * Effects(arms, effects).of(policy)
 
 
 def measured_gains(
-    policy: Policy, amounts: Amounts, arms: Sequence[str], observed: np.ndarray, rows: Rows
+    policy: Policy,
+    amounts: Amounts,
+    arms: Sequence[str],
+    observed: np.ndarray,
+    coverage: np.ndarray,
 ) -> np.ndarray:
-    """Actions by rows. On a row that it could not have had, an action counts for nothing."""
+    """Actions by rows. `coverage` is arms by rows: for how many each counts, 0 outside a trial."""
     costs = amounts.action_cost + (1 - observed[0]) * amounts.false_alarm_cost
-    gains = measured_benefits(policy, arms, observed, rows) * amounts.event_cost - costs
-    return gains * Effects(arms, rows.comparable).of(policy)
+    benefits = measured_benefits(policy, arms, observed, coverage)
+    return benefits * amounts.event_cost - costs * Effects(arms, coverage).of(policy)

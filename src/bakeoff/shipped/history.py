@@ -47,7 +47,7 @@ def batch_with_history(
         date=day,
         **scoring.model_dump(include={*READING, "accept_logs"} - {"allow_empty"}),
     )
-    has_dates = recipe.time and match_column(recipe.time.names[0], table)
+    has_dates = recipe.time and batch is not None and match_column(recipe.time.names[0], batch)
     when = f"each row's '{has_dates}'" if has_dates else day
     Source.of(table).attach(
         table, notes=(*Source.of(table).notes, f"Only lines before {when} count.")

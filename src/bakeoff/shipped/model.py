@@ -44,7 +44,7 @@ NOBODY = np.zeros(0, dtype=np.uint64)
 # In place of the reasons of a row that can have no action.
 UNDECIDED = "Undecided: {} has no usable amount"
 BEYOND_REACH = "Not measured: the experiment tried no action on rows like it"
-RESTING = "Resting: it was flagged too lately"
+RESTING = "Resting: it was flagged in a recent batch"
 IDLE = "Not active: it has no recent line in the log"
 _FEW_ROWS = 8  # up to here plain lists are faster than pandas
 

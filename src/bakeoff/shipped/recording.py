@@ -70,9 +70,17 @@ def score_for_log(
         key = digest(entry.batch.key, len(log.batches()))[:16]
         return Recorded(Decisions(replace(entry.batch, key=key), entry.rows), scored, [])
     earlier = _find_earlier(model, table, entry, scoring, reading, log, store)
-    if earlier is None:
-        return Recorded(entry, scored, [])
-    first = earlier.batch
+    first = earlier.batch if earlier else _corrected(model, entry, log)
+    if first is None:
+        notes = ["No logged batch is like this one, so it replaces none."]
+        return Recorded(entry, scored, notes if scoring.again == "replace" else [])
+    if earlier is None and scoring.again == "keep":
+        note = f"{first.name} has the same ids with other values."
+        if rest_days:  # logged beside it, they would rest from a list that is to be thrown away
+            raise InputError(
+                f"{note} If this corrects it, set scoring.again to replace; if not, to new."
+            )
+        return Recorded(entry, scored, [f"{note} This is logged as a further batch."])
     if rest_days:  # nobody rests from this very batch
         scored, entry = decide(scoring.date or first.date, besides=first.key)
     if scoring.again == "replace":
@@ -85,6 +93,7 @@ def score_for_log(
             [f"These decisions replace those of {first.name}."],
         )
 
+    assert earlier is not None
     is_new = earlier.positions < 0
     role = "adds"
     if (
@@ -105,6 +114,17 @@ def score_for_log(
     )
     batch = replace(entry.batch, key=first.key, date=first.date, rows=len(added), role=role)
     return Recorded(Decisions(batch, added), _as_logged(model, scored, earlier, added), [note])
+
+
+def _corrected(model: Model, entry: Decisions, log: Log) -> Batch | None:
+    """The latest batch of the same day with nearly the same ids, whatever their values were."""
+    for batch in reversed(log.batches() if model.contents.layout.id else ()):
+        rows = log.rows(batch, ["id"]) if batch.date == entry.batch.date else None
+        if rows is not None and entry.rows["id"].isin(rows["id"]).sum() >= SAME_ROWS * max(
+            len(rows), len(entry.rows)
+        ):
+            return batch
+    return None
 
 
 def _flagged_in(log: Log, batches: list[Batch], marks: list[str]) -> np.ndarray:

@@ -1,10 +1,11 @@
 """What a randomised experiment shows. An effect is the change that an arm makes to the risk."""
 
 import numpy as np
+from scipy import special
 
 from bakeoff.core.rows import Rows
 from bakeoff.stats.influence import on_mean
-from bakeoff.stats.intervals import Estimate, mean_estimate
+from bakeoff.stats.intervals import Estimate, Z, mean_estimate
 
 
 def doubly_robust(rows: Rows, predicted: np.ndarray) -> np.ndarray:
@@ -19,11 +20,16 @@ def doubly_robust(rows: Rows, predicted: np.ndarray) -> np.ndarray:
     return predicted + had * (rows.y - predicted) / chances
 
 
-def mean_among(values: np.ndarray, rows: Rows, among: np.ndarray) -> Estimate:
-    if not among.any():
+def mean_among(values: np.ndarray, rows: Rows, among: np.ndarray | None = None) -> Estimate:
+    """Where the groups are few, its interval is widened as Student's t is."""
+    if among is not None:
+        values, rows = values[among], rows.take(among)
+    if not len(rows):
         return Estimate(np.nan, np.nan, np.nan)
-    own = rows.take(among)
-    return mean_estimate(values[among], own.groups, own.weights)
+    mean, _, high = mean_estimate(values, rows.groups, rows.weights)
+    units = len(rows) if rows.groups is None else np.count_nonzero(np.bincount(rows.groups))
+    reach = (high - mean) * float(special.stdtrit(max(units - 2, 1), 0.975)) / Z
+    return Estimate(mean, mean - reach, mean + reach)
 
 
 def event_rates(rows: Rows) -> np.ndarray:

@@ -39,7 +39,9 @@ def set_policy(shortlist: Shortlist, development: Development, economics: Econom
         out_of_fold = replace(
             out_of_fold,
             amounts=with_effects(at_break_even, amounts, out_of_fold.risk, Effects(arms, effects)),
-            measured=measured_gains(at_break_even, amounts, arms, shortlist.observed, held_out),
+            measured=measured_gains(
+                at_break_even, amounts, arms, shortlist.observed, held_out.comparable
+            ),
         )
     policies = {
         name: at_break_even

@@ -10,8 +10,8 @@ from bakeoff.core.errors import InputError, listed, suggestion
 from bakeoff.core.pages import percent
 from bakeoff.core.rows import Rows
 from bakeoff.parameters import MOST_ACTIONS, Data
-from bakeoff.tables.cells import map_cells
-from bakeoff.tables.words import BLANKS, as_text, find_column, meaning
+from bakeoff.tables.cells import map_cells, texts
+from bakeoff.tables.words import BLANKS, find_column, meaning
 
 FEWEST_IN_BLOCK = 5  # rows of an arm, for it to count as tried there
 FEWEST_OUTCOMES = 10  # of each, in an arm and among its controls, in development
@@ -22,7 +22,7 @@ BY_CHANCE = 0.001
 class Arms:
     treatment: str
     block: str | None
-    names: tuple[str, ...]  # as first typed; the control comes first
+    names: tuple[str, ...]  # as mostly typed; the control comes first
     codes: np.ndarray
     blocks: np.ndarray
 
@@ -46,10 +46,8 @@ def read_arms(table: pd.DataFrame, has_outcome: np.ndarray, data: Data) -> Arms 
     treatment = find_column(data.treatment, table, "data.treatment")
     block = find_column(data.block, table, "data.block") if data.block else None
     keys = pd.Series(map_cells(table[treatment], meaning, object))
-    typed = (
-        table[treatment][has_outcome].groupby(keys[has_outcome].to_numpy(), dropna=False).head(1)
-    )
-    spelling = {meaning(cell): as_text(cell) for cell in typed}
+    typed = texts(table[treatment])[has_outcome].value_counts(sort=True, ascending=True)
+    spelling = {meaning(text): str(text) for text in typed.index}  # the commonest comes last
     control = None if data.control is None else meaning(data.control)
     blanks = BLANKS - {control}
     if count := int((keys.isin(blanks) & has_outcome).sum()):

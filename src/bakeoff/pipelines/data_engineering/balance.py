@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from bakeoff.core.errors import InputError, listed
 from bakeoff.core.rows import Rows, evenly_spaced
 from bakeoff.features.encoding import level_of
+from bakeoff.features.layout import Layout
 from bakeoff.pipelines.data_engineering.arms import BY_CHANCE
 from bakeoff.pipelines.data_engineering.witness import MAX_FEATURES, Witness
 from bakeoff.pipelines.handoffs import Experiment
 from bakeoff.stats.effects import centred_ranks
 from bakeoff.tables.schema import Column
 
-MOST_ROWS, JOINT_ROWS = 200_000, 9000
+MOST_ROWS, RISK_ROWS, JOINT_ROWS = 200_000, 30_000, 9000
 BANDS, LEVELS = 5, 30  # of a number; the commonest of a category
 # Each row also taught the other folds' models, which can double the variance of their test.
 CROSS_FITTED = np.sqrt(2)
@@ -25,12 +27,12 @@ def check_random(
     columns: Sequence[Column],
     values: Mapping[str, np.ndarray],
     X: np.ndarray,
-    levels: np.ndarray,
+    layout: Layout,
     rows: Rows,
 ) -> None:
-    """Refuse the experiment, unless it passes. `X` and `levels` are the features'."""
+    """Refuse the experiment, unless it passes."""
     sample = evenly_spaced(len(rows), at_most=MOST_ROWS)
-    X, rows = X[sample], rows.take(sample)
+    X, rows, levels = X[sample], rows.take(sample), layout.levels
     # Two arms tell the same of each other.
     tests = [_ArmTest(rows, arm) for arm in range(len(experiment.arms) == 2, len(experiment.arms))]
     sizes = {
@@ -48,11 +50,44 @@ def check_random(
         _refuse(
             experiment, f"{listed(telling, 5)} {verb} between the arms by more than chance gives"
         )
+    # A column that acting changed shows best in what it tells of the outcome.
+    some, drawn = slice(MAX_FEATURES), evenly_spaced(len(rows), at_most=RISK_ROWS)
+    few, names = rows.take(drawn), [feature.name for feature in layout.features]
+    if witness := Witness.across_folds(X[drawn, some], levels[some], Rows(few.y, few.groups)):
+        said = witness.ask()
+        own = [_ArmTest(few, test.arm).size(said.risk) for test in tests]
+        if max(own) > -special.ndtri(BY_CHANCE / 2 / len(tests)):
+            leaning = listed(names[k] for k in np.argsort(-said.weights)[:2])
+            _refuse(
+                experiment,
+                f"the risk that the columns give, above all {leaning}, differs between the arms",
+            )
     bar = -CROSS_FITTED * special.ndtri(BY_CHANCE / len(tests))
     for test in tests:
         if test.size_together(X[:, :MAX_FEATURES], levels[:MAX_FEATURES]) > bar:
             name = experiment.arms[test.arm]
             _refuse(experiment, f"the columns together tell which rows had the arm '{name}'")
+
+
+def check_unit_of_draw(
+    experiment: Experiment, columns: Sequence[Column], values: Mapping[str, np.ndarray], rows: Rows
+) -> None:
+    """Where whole stores were drawn, their rows are not separate pieces of evidence."""
+    assert rows.arms is not None
+    for column in columns:
+        unit, seen = pd.factorize(values[column.name])
+        if unit.min() < 0 or not 2 * len(experiment.arms) <= len(seen) <= len(rows) / 2:
+            continue
+        first = np.unique(unit, return_index=True)[1]
+        is_whole = np.bincount(rows.arms[first], minlength=len(experiment.arms)).min() > 1
+        is_grouped = rows.groups is not None and (rows.groups[first][unit] == rows.groups).all()
+        if is_whole and not is_grouped and (rows.arms[first][unit] == rows.arms).all():
+            raise InputError(
+                f"All rows with the same '{column.name}' had the same arm. If its {len(seen):,} "
+                "values were drawn as wholes, name it in data.group, or the effect would look far "
+                "surer than it is. If it only describes what was sent, list it in data.exclude "
+                "and set data.group to false."
+            )
 
 
 class _ArmTest:

@@ -17,7 +17,7 @@ from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.parameters import Data, Economics, Report, Split
 from bakeoff.pipelines.data_engineering.arms import check_enough
 from bakeoff.pipelines.data_engineering.audit import audit_columns, sample_warnings
-from bakeoff.pipelines.data_engineering.balance import check_random
+from bakeoff.pipelines.data_engineering.balance import check_random, check_unit_of_draw
 from bakeoff.pipelines.data_engineering.dating import dating_column, snapshot_facts
 from bakeoff.pipelines.data_engineering.grouping import Grouping, group_rows, groups_by
 from bakeoff.pipelines.data_engineering.identifiers import ROW_COUNTER
@@ -90,6 +90,8 @@ def seal_test_rows(
         rows = arms.added_to(replace(rows, times=None))
         check_enough(arms.names, rows.take(train))
         experiment = Experiment(arms.treatment, arms.block, arms.names)
+        if data.group is not False:
+            check_unit_of_draw(experiment, schema.columns, values, rows)
 
     development = Unaudited(
         *_as_seen_in(train, schema, values),
@@ -234,7 +236,7 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
             earlier,
             unaudited.values,
             development.X,
-            layout.levels,
+            layout,
             unaudited.rows,
         )
     if unaudited.roles.time:

@@ -12,9 +12,10 @@ from bakeoff.policy.allocation import best_first, pick
 from bakeoff.policy.amounts import Amounts
 from bakeoff.policy.effects import Effects, measured_benefits, measured_gains, with_effects
 from bakeoff.stats.effects import doubly_robust, event_rates, mean_among, qini
-from bakeoff.stats.intervals import Estimate, Z, mean_estimate
+from bakeoff.stats.intervals import Estimate, Z
 
 POINTS = 100
+HARM = 0.01  # of risk: a smaller effect the wrong way is not called harm
 BAND_EVENTS, MOST_BANDS = 60, 8  # the rarer outcome's rows that a band should have
 
 
@@ -27,6 +28,7 @@ class Trial:
     risk: np.ndarray
     effects: dict[str, np.ndarray]  # by finalist, the champion first
     observed: np.ndarray
+    coverage: np.ndarray
 
     @classmethod
     def of(cls, shortlist: Shortlist, X: np.ndarray, rows: Rows) -> "Trial":
@@ -39,7 +41,14 @@ class Trial:
             for name, each in shortlist.finalists.items()
             if each.effect
         }
-        return cls(arms, rows, predicted[0], effects, doubly_robust(rows, predicted))
+        return cls(
+            arms,
+            rows,
+            predicted[0],
+            effects,
+            doubly_robust(rows, predicted),
+            winner.effect.coverage(X, rows.comparable),
+        )
 
     @property
     def champion(self) -> str:
@@ -67,6 +76,8 @@ def choices(
         for name, each in own.items()
     }
     simple = simple_choices(policy, decision, trial.risk, own[trial.champion], lots, weights)
+    is_known = ~np.isnan(Effects(trial.arms, trial.effects[trial.champion]).of(policy))
+    simple["everybody"] *= pick(is_known, simple["everybody"]) > 0
     return found | simple | {BY_RISK: found["proportional"]}
 
 
@@ -75,27 +86,21 @@ def values(
 ) -> tuple[Estimates, Estimates]:
     """Each policy's figures, and the champion's paired leads over it."""
     policy, rows = decision.policies[trial.champion], trial.rows
-    gains = measured_gains(policy, amounts, trial.arms, trial.observed, rows)
-    benefits = measured_benefits(policy, trial.arms, trial.observed, rows)
-    tried = Effects(trial.arms, rows.comparable).of(policy)
+    gains = measured_gains(policy, amounts, trial.arms, trial.observed, trial.coverage)
+    benefits = measured_benefits(policy, trial.arms, trial.observed, trial.coverage)
     by_row = {
         (name, measure): each
         for name, choice in chosen.items()
         for measure, each in {
-            "acted_share": pick(tried, choice),
-            "unmeasured_share": pick(~tried, choice),
+            "acted_share": choice > 0,
             "profit": rows.all_weights.sum() * pick(gains, choice),
             "profit_per_1000": 1000 * pick(gains, choice),
             "events_changed_per_1000": 1000 * pick(benefits, choice),
         }.items()
     }
-    estimates = {
-        key: mean_estimate(each, rows.groups, rows.weights) for key, each in by_row.items()
-    }
+    estimates = {key: mean_among(each, rows) for key, each in by_row.items()}
     leads = {
-        (name, measure): mean_estimate(
-            by_row[trial.champion, measure] - each, rows.groups, rows.weights
-        )
+        (name, measure): mean_among(by_row[trial.champion, measure] - each, rows)
         for (name, measure), each in by_row.items()
         if name != trial.champion
     }
@@ -123,16 +128,19 @@ def qinis(trial: Trial) -> tuple[Estimates, Estimates]:
     }
 
 
-def average_effects(trial: Trial, development: Rows) -> pd.DataFrame:
+def average_effects(trial: Trial, development: Rows, sign: int) -> pd.DataFrame:
     """Each arm against the control, by plain event rates, on the development and the test rows.
 
-    With blocks, each block counts by its rows. `predicted` is the champion's mean on the test rows.
+    With blocks, each block counts by its rows. `predicted` is the champion's mean on the test rows,
+    and `harm` the effect on the test rows for which it predicts harm.
     """
     rows = development.followed_by(trial.rows)
     observed, records = doubly_robust(rows, event_rates(rows)), []
     for k, (arm, among) in enumerate(zip(trial.arms, rows.comparable, strict=True)):
         effect = mean_among(observed[k + 1] - observed[0], rows, among)
         predicted = mean_among(trial.effects[trial.champion][k], trial.rows, trial.measured(k))
+        is_harmed = trial.measured(k) & (sign * trial.effects[trial.champion][k] < -HARM)
+        harm = mean_among(trial.observed_effects[k], trial.rows, is_harmed)
         records.append(
             {
                 "arm": arm,
@@ -145,6 +153,8 @@ def average_effects(trial: Trial, development: Rows) -> pd.DataFrame:
                 "low": effect.low,
                 "high": effect.high,
                 "predicted": predicted.value,
+                "harmed_share": mean_among(is_harmed, trial.rows, trial.measured(k)).value,
+                **dict(zip(("harm", "harm_low", "harm_high"), harm, strict=True)),
             }
         )
     return pd.DataFrame(records)

@@ -150,7 +150,7 @@ def _test_effects(
         estimates, leads = estimates | priced, leads | ahead
         choice, sign = chosen[champion], decision.policies[champion].sign
     tables = {
-        "average_effects": effects.average_effects(trial, development.rows),
+        "average_effects": effects.average_effects(trial, development.rows, sign),
         "qini": effects.qini_curves(trial, sign),
         "effect_bands": effects.effect_bands(trial),
     }
@@ -160,6 +160,7 @@ def _test_effects(
         choice=choice,
         effects=trial.effects[champion],
         observed=trial.observed,
+        coverage=trial.coverage,
     )
     return opened, _Found(
         estimates, leads, tables, agreement(controls.y, risk, controls.groups, controls.weights)

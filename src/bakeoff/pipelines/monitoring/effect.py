@@ -21,7 +21,9 @@ def trial_rows(rows: pd.DataFrame) -> pd.DataFrame | None:
     if "control" not in rows or not (rows["control"].any() and rows["act"].any()):
         return None
     rows = rows.assign(person=rows.get("person", rows["id"]))
-    return rows[(rows["act"] == 1) | (rows["control"] == 1)].filter([*KEPT, "action"])
+    return rows[(rows["act"] == 1) | (rows["control"] == 1)].filter(
+        [*KEPT, "action", "success_rate"]
+    )
 
 
 def added_up(pooled: Effect, of_each: Sequence[Effect]) -> Effect:
@@ -79,6 +81,7 @@ def pooled_effect(
         batches=len(trials),
         acted_rows=len(acted),
         success_rate=SuccessRate(value, low, high, len(rows) - len(acted)),
+        assumed_rate=float(np.average(acted.get("success_rate", risk * np.nan), weights=risk)),
         break_even=float(
             np.clip((costs - otherwise[0] * spared_cost) / (otherwise[0] * event_cost), 0, None)
         ),

@@ -96,8 +96,9 @@ def status_of(history: list[Seen], settings: Monitoring, words: Report) -> Statu
         trend.append(_trend_point(seen, worst(reasons), evidence, figures))
 
     of_each = {f"'{name}'": each for name, each in by_action.items()}
+    stopped = {f"'{name}'" for name in by_action.keys() - (seen.expected.actions or {}).keys()}
     for subject, each in (of_each or ({"the action": effect} if effect else {})).items():
-        reasons.append(_effect_reason(subject, each, words, batch))
+        reasons.append(_effect_reason(subject, each, words, batch, subject in stopped))
     reasons.sort(key=lambda reason: -LEVELS.index(reason.level))
     unripe = sum(each.unripe for each in history)
     waiting = (
@@ -160,7 +161,9 @@ def _effects(history: list[Seen]) -> tuple[Effect | None, dict[str, Effect]]:
     ), by_action
 
 
-def _effect_reason(subject: str, effect: Effect, words: Report, batch: Batch) -> Reason:
+def _effect_reason(
+    subject: str, effect: Effect, words: Report, batch: Batch, is_stopped: bool
+) -> Reason:
     rate, gain, currency = effect.success_rate, effect.gain, batch.currency
     does = "adds {} to the" if batch.event_is_wanted else "prevents {} of"
     batches = "one batch" if effect.batches == 1 else f"{effect.batches} batches"
@@ -172,6 +175,10 @@ def _effect_reason(subject: str, effect: Effect, words: Report, batch: Batch) ->
         f"({money(gain.low, currency)} to {money(gain.high, currency)})."
     )
     months = effect.months_to_settle
+    if effect.assumed_rate < rate.low or effect.assumed_rate > rate.high:
+        text += f" The model assumed {percent(effect.assumed_rate)}."
+    if is_stopped:
+        return Reason("ok", f"{text} The latest batch gave it to nobody.")
     if gain.high < 0:
         return Reason("watch", f"{text} It {'clearly' if months == 0 else 'probably'} loses money.")
     if months is None:

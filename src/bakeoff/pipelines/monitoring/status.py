@@ -102,6 +102,7 @@ class Effect:
     batches: int
     acted_rows: int
     success_rate: SuccessRate
+    assumed_rate: float  # by the models that flagged those rows
     break_even: float  # the success rate at which acting pays
     untouched_ratio: Estimate  # the events that those rows would have had, over their risks
     prevented: Estimate  # events or, of wanted ones, those added

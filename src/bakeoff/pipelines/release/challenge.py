@@ -85,6 +85,7 @@ def _by_measured_gain(
     """`X` is the live model's. It decides at today's amounts and limits, by its own effects."""
     policy, old = new.policy, live.policy
     assert new.effect and opened.effects is not None and opened.observed is not None
+    assert opened.coverage is not None
     if policy is None or old is None or opened.amounts is None:
         return AgainstLive(version, "unknown", "Without economics there is no gain to compare.")
     rows, amounts = opened.sealed.rows.take(fresh), opened.amounts.take(fresh)
@@ -104,7 +105,10 @@ def _by_measured_gain(
         "new": (opened.risk[fresh], opened.effects[:, fresh]),
         "live": (risk, np.array([theirs.get(meaning(arm), otherwise) for arm in arms])),
     }
-    gains, earned = measured_gains(policy, amounts, arms, opened.observed[:, fresh], rows), {}
+    gains, earned = (
+        measured_gains(policy, amounts, arms, opened.observed[:, fresh], opened.coverage[:, fresh]),
+        {},
+    )
     for name, (own_risk, effects) in believed.items():
         own = with_effects(policy, amounts, own_risk, Effects(arms, effects))
         earned[name] = pick(gains, policy.choose(own_risk, own, batch, weights=rows.weights))

@@ -20,7 +20,7 @@ def action_points(say: Vocabulary) -> Iterator[Point]:
         )
     for name, limit in policy.limits.items():
         if limit.one_more > 0 and not (name == "capacity" and policy.out_of_fold.capacity):
-            unit = f"each further {say.money(1)}" if name == BUDGET else "one more action"
+            unit = f"each further {say.money(1)} in it" if name == BUDGET else "one more action"
             net = ", after its own cost" if name == BUDGET else ""
             yield Point(
                 f"{capital(say.limit(name))} is used up: {unit} would earn "
@@ -28,8 +28,8 @@ def action_points(say: Vocabulary) -> Iterator[Point]:
             )
     if policy.rest_days:
         yield Point(
-            f"Nobody is acted on twice in {policy.rest_days:,} days. These figures are for a batch "
-            f"in which nobody rests, so later batches of the same {say.rows} will earn less.",
+            f"Nobody is acted on twice in {policy.rest_days:,} days. These figures are for "
+            f"{policy.batch_size:,} {say.rows} like the table's, none of them resting.",
             SHOULD,
         )
 

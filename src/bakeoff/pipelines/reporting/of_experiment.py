@@ -9,7 +9,7 @@ from bakeoff.pipelines.reporting.points import MAY, SHOULD, Point
 from bakeoff.pipelines.reporting.summary import ExperimentFacts, Tested
 from bakeoff.pipelines.reporting.vocabulary import Vocabulary, capital, joined, names, quoted
 
-MUCH_UNMEASURED = 0.1  # of the rows that the policy acts on
+SOME = 0.05  # of the rows
 
 
 def decision(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[str]:
@@ -20,6 +20,14 @@ def decision(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[str]:
             f"{' or '.join(map(quoted, experiment.arms))} changes the {say.risk}, for all "
             f"{say.rows} or for some."
         )
+        if hinted := [
+            n for n, arm in experiment.arms.items() if arm.effect.low * arm.effect.high > 0
+        ]:
+            yield (
+                f"All {say.rows} together do hint at an effect of {names(hinted)}. But the choice "
+                f"is made without the test {say.rows}, and by a stricter bar, which it misses: "
+                "repeat the experiment."
+            )
         return
     if s.policy is None:
         name = max(experiment.arms, key=lambda n: experiment.sign * experiment.arms[n].effect.value)
@@ -109,7 +117,7 @@ def trade_offs(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[Point]:
         )
         if s.champion != "proportional":
             by_risk = s.without_model[BY_RISK]
-            yield Point(f"Targeting by {s.words.risk} {_against(say, by_risk)}")
+            yield Point(f"Targeting the {s.words.riskiest} {_against(say, by_risk)}")
         yield from action_points(say)
 
 
@@ -121,20 +129,24 @@ def risks(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[Point]:
             f"The effects hold only among {say.rows} that could have been given the action: it "
             f"tried {reach} of them. The model gives no action to {say.rows} unlike those."
         )
-    if s.has_model and s.policy:
-        unmeasured, measured = s.test["unmeasured_share"].value, s.test["acted_share"].value
-        if unmeasured > MUCH_UNMEASURED * (unmeasured + measured):
-            yield Point(
-                f"{percent(unmeasured / (unmeasured + measured))} of its actions on the test fell "
-                "just outside that reach, and are counted as earning nothing.",
-                SHOULD,
-            )
     if s.has_model and (
         unused := [name for name, arm in experiment.arms.items() if not arm.is_used]
     ):
         yield Point(
             f"The development rows showed no effect of {names(unused)}, so it is given to nobody."
         )
+    for name, arm in experiment.arms.items():
+        if arm.harmed_share >= SOME and experiment.sign * arm.harm.value < 0:
+            yield Point(
+                f"The model expects {quoted(name)} to harm {percent(arm.harmed_share)} of "
+                f"{say.rows}. On the test, its effect on those was {points(arm.harm.value)} "
+                f"points ({points(arm.harm.low)} to {points(arm.harm.high)})."
+            )
+    yield Point(
+        "Every column has to date from before the draw. One that acting changed can hide an "
+        "effect or invent one, and the audit finds only clear cases.",
+        SHOULD,
+    )
     harmful = [
         n
         for n, arm in experiment.arms.items()
@@ -159,7 +171,7 @@ def next_step(say: Vocabulary) -> Point:
             "whom to act on."
         )
     if not s.policy.out_of_fold.acted_share:
-        return Point("Check the amounts, or look for a cheaper action.")
+        return Point("Check the amounts, or try another action.")
     return Point(
         "Confirm the amounts, and keep a random share untouched to see whether the effect lasts."
     )

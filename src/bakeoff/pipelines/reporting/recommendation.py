@@ -22,7 +22,7 @@ def sections(say: Vocabulary) -> dict[str, list[Point]]:
     has_model = say.summary.has_model
     if experiment := say.summary.experiment:
         return {
-            "Evidence": [*of_experiment.evidence(say, experiment), *_tested_on(say)],
+            "Evidence": list(of_experiment.evidence(say, experiment)),
             "Trade-offs": list(of_experiment.trade_offs(say, experiment)),
             "Risks": list(_risks(say)),
             "Next steps": list(_next_steps(say)),
@@ -254,7 +254,7 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
     yield from map(Point, s.data.warnings)
     if s.data.trend:
         yield Point(_trend(say, s.data.trend))
-    if has_model and (strong := s.columns.strong):
+    if (has_model or s.experiment) and (strong := s.columns.strong):
         yield (
             Point(
                 f"{names(strong, 3)} {'is' if len(strong) == 1 else 'are'} strong alone. If not "

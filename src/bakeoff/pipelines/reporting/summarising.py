@@ -136,6 +136,8 @@ def _experiment(
             *(row.rows, row.controls, row.reach, row.event_rate, row.control_rate),
             effect=Estimate(row.effect, row.low, row.high),
             predicted=row.predicted,
+            harmed_share=row.harmed_share,
+            harm=Estimate(row.harm, row.harm_low, row.harm_high),
             is_used=bool(is_used),
         )
         for row, is_used in zip(results.tables["average_effects"].itertuples(), used, strict=True)

@@ -171,6 +171,8 @@ class ArmFacts:
     control_rate: float
     effect: Estimate
     predicted: float  # the champion's mean effect on the test rows
+    harmed_share: float  # of the test rows: those for which the champion predicts harm
+    harm: Estimate  # the effect on those
     is_used: bool  # false where the development rows showed no effect of it
 
 

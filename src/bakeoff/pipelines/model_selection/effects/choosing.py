@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import special
 
 from bakeoff.core.digests import digest
-from bakeoff.models.effects import EffectModel
-from bakeoff.pipelines.handoffs import Finalist, Shortlist
+from bakeoff.models.effects import EffectModel, possible
+from bakeoff.pipelines.handoffs import Finalist, FoldPlan, Shortlist
 from bakeoff.pipelines.model_selection import leaderboard
 from bakeoff.pipelines.model_selection.effects.calibrating import as_arrays, centred, fit_lines
 from bakeoff.pipelines.model_selection.effects.learners import (
@@ -22,7 +22,6 @@ from bakeoff.pipelines.model_selection.effects.learners import (
     fit_shape,
 )
 from bakeoff.pipelines.model_selection.effects.outcomes import ALL_ARMS, OutcomeFitter
-from bakeoff.pipelines.model_selection.effects.scoring import out_of_fold_effects
 from bakeoff.pipelines.model_selection.ranking import ON_NOISE, Standings
 from bakeoff.stats.effects import mean_among
 
@@ -69,7 +68,7 @@ def choose_learner(
                 name, evidence.X, evidence.observed.round(6), effect.slopes.round(6)
             ),
             effect=effect,
-            effects=np.hstack(out_of_fold_effects(name, trials, plan)[: len(plan.first_repeat)]),
+            effects=_as_shipped(name, effect, trials, plan),
         )
     members = ", ".join(f"{candidate.name}={weight:.2f}" for candidate, _, weight in recipes)
     settings = {name: members if name == ONE_MODEL else "" for name in trials.learners}
@@ -91,6 +90,18 @@ def choose_learner(
         observed=evidence.observed[:, plan.held_out],
     )
     return shortlist, board
+
+
+def _centred_shape(name: str, trials: Trials, plan: FoldPlan) -> np.ndarray:
+    folds = [trials.evidence.rows.take(fold.test) for fold in plan.first_repeat]
+    return centred(trials.learners[name].shapes[: len(folds)], folds)
+
+
+def _as_shipped(name: str, model: EffectModel, trials: Trials, plan: FoldPlan) -> np.ndarray:
+    """The out-of-fold shapes under the shipped map, so that they lead to the shipped decisions."""
+    effects = model.averages[:, None] + model.slopes[:, None] * _centred_shape(name, trials, plan)
+    effects = possible(effects, trials.evidence.predicted[0, plan.held_out])
+    return np.where(trials.evidence.rows.take(plan.held_out).comparable, effects, np.nan)
 
 
 def _record_ms(effect: EffectModel, trials: Trials) -> float:
@@ -130,8 +141,7 @@ def _calibrated(name: str, trials: Trials, fitter: OutcomeFitter, risk: np.ndarr
     """Slopes come from the out-of-fold rows, and averages from all."""
     evidence, plan, experiment = trials.evidence, fitter.plan, fitter.development.experiment
     assert experiment is not None
-    folds, held = [evidence.rows.take(fold.test) for fold in plan.first_repeat], plan.held_out
-    out_of_fold = centred(trials.learners[name].shapes[: len(folds)], folds)
+    out_of_fold, held = _centred_shape(name, trials, plan), plan.held_out
     lines = fit_lines(
         out_of_fold, evidence.effects[:, held], evidence.rows.take(held), free=name != PROPORTIONAL
     )

@@ -105,7 +105,7 @@ def _profits(
     arms, rows = development.experiment.treated, development.rows.take(held)
     policy, batch = Policy.at_break_even(economics, arms), economics.batch(development.sealed_rows)
     amounts = policy.amounts(development.extra_columns).take(held)
-    gains, found = 1000 * measured_gains(policy, amounts, arms, observed, rows), []
+    gains, found = 1000 * measured_gains(policy, amounts, arms, observed, rows.comparable), []
     for effects in by_learner:
         own = with_effects(policy, amounts, risk, Effects(arms, effects))
         earned = pick(
