@@ -232,7 +232,7 @@ def samples():
         )
 
 
-def effects(first_seed=100):
+def effects(first_seed=1000):
     """Seeds below 100, on loans alone, were used in designing the learners."""
     for world in (worlds.loans, worlds.straight):
         totals = np.zeros(4)
@@ -265,7 +265,7 @@ def effect_intervals(first_seed=100):
     yield "whole runs, partly harmful: value covered", np.nanmean(repeat(trial, 120))
 
 
-def no_effect(first_seed=100):
+def no_effect(first_seed=1000):
     for rows, effort, runs in (
         (2000, "standard", 60),
         (2000, "quick", 200),

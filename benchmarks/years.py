@@ -49,7 +49,7 @@ class Client:
 
     def score(self, table, **scoring):
         """The actions, in the order of the table."""
-        entry, actions, _, self.message = score_batch(
+        entry, actions, _, _, self.message = score_batch(
             self.model, table, {}, Scoring(**scoring), History(), self.models, self.log.folder
         )
         self.log.add_decisions(entry)

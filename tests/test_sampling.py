@@ -208,7 +208,9 @@ def test_weights_go_with_the_other_settings(extract):
     data = {"weight": "w", "time": "month", "incumbent": "grade"}
     run = small_run(table, data=data, selection=selection, shipping={"refit_on_all_rows": True})
     fresh, truth = loans(20_000, 1)
-    assert run.assembled_model.contents.risk(fresh).mean() == pytest.approx(truth.mean(), abs=0.02)
+    assert run.assembled_model.contents.answers(fresh).mean() == pytest.approx(
+        truth.mean(), abs=0.02
+    )
     assert run.shortlist.rubric["event_rate"].min() > 0.9
     assert run.decision.incumbent.risk(fresh["credit_score"] // 50).mean() == pytest.approx(
         truth.mean(), abs=0.02

@@ -281,6 +281,11 @@ actions_workbook:
   filepath: data/${globals:client}/07_model_output/actions.xlsx
   metadata: {kedro-viz: {layer: scoring}}
 
+dated_actions:  # with batch_date and model_version; a client's catalog can send them to a warehouse
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: scoring}}
+
 outcome_log:
   type: bakeoff.datasets.OutcomeLog
   filepath: data/${globals:client}/07_model_output/log

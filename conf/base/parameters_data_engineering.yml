@@ -7,7 +7,11 @@ data:
   exclude: []        # not known at decision time
   keep: []           # overrules the audit
   protected: []      # never features; results are broken down by them
-  incumbent: null    # the score in use today: never a feature; priced beside the finalists
+  incumbent: null    # the score, grade or decision in use today: priced beside the finalists
+  incumbent_acts: [] # its values on which the client acts today
+  monotone: {}       # column: up or down, the only way that the risk may move as it rises
+  special: {}        # column: numbers that are codes, and get bands of their own on a scorecard
+  labels: {}         # column: what people read; or {name: ..., values: {A11: overdrawn}}
   group: null        # rows that share it stay on one side of every split; null finds one, false never
   time: null         # test rows are the latest; folds train on the past
   # For a randomised campaign:

@@ -1,7 +1,7 @@
 selection:
   metric: roc_auc       # or average_precision, log_loss, brier, profit
   effort: standard      # nested cross-validation; or quick: one level, for a first look
-  # Also extra_trees, hist_gradient_boosting, mlp; and with their extras, lightgbm and catboost.
+  # Also scorecard, extra_trees, hist_gradient_boosting, mlp; and with their extras, lightgbm and catboost.
   candidates: [baseline, logistic_l2, logistic_l1, spline_logistic, tree, knn, svm, random_forest, xgboost, xgboost_pruned, xgboost_made, blend]
   prefer: simplest      # among models tied with the best; or best, or rubric
   margin: 0.005         # a difference too small to matter
@@ -14,6 +14,7 @@ selection:
   estimators: {}        # name: {type: sklearn.naive_bayes.GaussianNB, params: {}, grid: {}}
   calibration: auto     # or none, sigmoid, monotone
   explainable: false    # true rules out models that a person cannot read
+  exportable: false     # true rules out models that cannot be written as SQL
   max_latency_ms: null  # rules out models that take longer to score one record
   # Weights for probability_quality, event_rate, ranking, accuracy, speed and explainability.
   rubric: null

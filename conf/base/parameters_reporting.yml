@@ -6,5 +6,6 @@ report:
   event: event      # as in "the risk of churn"
   events: null      # what is counted: churners, late deliveries
   action: act on    # a verb: call, reject
+  action_is: null   # adverse or favourable, for whoever gets it; by default from the verb and the amounts
   costs: false      # true also gives total cost in the recommendation
   segments: []      # columns to break results down by; by default the leading category

@@ -59,6 +59,20 @@ Word = Annotated[str, Field(min_length=1, max_length=40)]
 
 AMOUNTS = ("event_cost", "success_rate", "action_cost", "false_alarm_cost")
 MOST_ACTIONS = 10
+ADVERSE = (
+    "declin",
+    "reject",
+    "deny",
+    "refus",
+    "block",
+    "cancel",
+    "suspend",
+    "investigat",
+    "audit",
+    "review",
+    "turn down",
+)
+FAVOURABLE = ("call", "offer", "mail", "text", "remind", "contact", "help", "invite", "approv")
 # The sections that a trained model, and what is said of it, depend on.
 STUDY_SECTIONS = ("data", "history", "split", "selection", "economics", "shipping", "report")
 
@@ -67,6 +81,18 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False
     )
+
+
+class Label(Section):
+    """What people read in place of a column's name, and of its values."""
+
+    name: Annotated[str, Field(min_length=1, max_length=120)] | None = None
+    values: Annotated[dict[str, Annotated[str, Field(min_length=1, max_length=120)]], Entries] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_a_name(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | Label) else {"name": value}
 
 
 class Data(Section):
@@ -79,6 +105,12 @@ class Data(Section):
     keep: Names = ()
     protected: Names = ()
     incumbent: str | None = None
+    incumbent_acts: Labels = ()
+    monotone: Annotated[dict[str, Literal["up", "down"]], Entries] = {}
+    special: Annotated[
+        dict[str, Annotated[tuple[float, ...], BeforeValidator(_as_list)]], Entries
+    ] = {}
+    labels: Annotated[dict[str, Label], Entries] = {}
     group: Literal[False] | str | None = None
     time: str | None = None
     treatment: str | None = None
@@ -104,9 +136,11 @@ class Data(Section):
         return self
 
     @model_validator(mode="after")
-    def _experiment_is_whole(self) -> Self:
+    def _names_its_columns(self) -> Self:
         if self.treatment is None and (self.control is not None or self.block):
             raise ValueError("treatment is missing: name the column of what each row was given")
+        if self.incumbent_acts and not self.incumbent:
+            raise ValueError("incumbent is missing: name the column that incumbent_acts is about")
         return self
 
 
@@ -254,6 +288,7 @@ class Selection(Section):
     estimators: dict[str, Estimator] = {}
     calibration: Literal["auto", "none", "sigmoid", "monotone"] = "auto"
     explainable: bool = False
+    exportable: bool = False
     max_latency_ms: Annotated[float, Field(gt=0)] | None = None
     rubric: Rubric | None = None
 
@@ -398,6 +433,8 @@ class Compute(Section):
 class Shipping(Section):
     refit_on_all_rows: bool = False
     trust: Names = ()
+    reasons: int = Field(default=3, ge=1, le=10)
+    never_reasons: Names = ()
 
 
 def _plural(word: str) -> str:
@@ -414,6 +451,7 @@ class Report(Section):
     event: Word = "event"
     events: Word | None = None
     action: Word = "act on"
+    action_is: Literal["adverse", "favourable"] | None = None
     costs: bool = False
     segments: Names = ()
 
@@ -424,6 +462,18 @@ class Report(Section):
     @property
     def many_events(self) -> str:
         return self.events or _plural(self.event)
+
+
+def is_adverse(report: Report, economics: Economics) -> bool:
+    """Whether a person would rather not be acted on, as with a decline."""
+    if report.action_is:
+        return report.action_is == "adverse"
+    if any(verb in report.action.casefold() for verb in ADVERSE):
+        return True
+    # What costs money only when the row was fine is business turned away.
+    actions: list[ActionTerms] = list(economics.actions.values()) or [economics]
+    turns_away = any(each.false_alarm_cost for each in actions) and economics.event_value is None
+    return turns_away and not any(verb in report.action.casefold() for verb in FAVOURABLE)
 
 
 class Scoring(Section):
@@ -511,6 +561,7 @@ def _check_together(parameters: Parameters) -> Parameters:
     for setting, is_set in {
         "history.outcome": parameters.history.outcome,
         "data.incumbent": parameters.data.incumbent,
+        "selection.exportable": selection.exportable,
         "selection.rubric": selection.rubric,
         "selection.max_latency_ms": selection.max_latency_ms,
         "shipping.refit_on_all_rows": parameters.shipping.refit_on_all_rows,

@@ -50,7 +50,9 @@ def test_it_goes_on_scoring_and_monitoring_with_its_history(old):
         "--params",
         "batch=february.csv,scoring.control_share=0.2",
     )
-    pd.testing.assert_frame_equal(old.csv("acme", "07_model_output/actions.csv"), actions)
+    again = old.csv("acme", "07_model_output/actions.csv")
+    assert again.pop("action").notna().tolist() == again["act"].tolist()
+    pd.testing.assert_frame_equal(again, actions)
     now = old.json("acme", "monitoring")
     assert [(p["date"], p["outcomes"]) for p in now["trend"]] == [
         ("2024-01-31", 300),

@@ -43,7 +43,7 @@ def test_amounts_by_row_give_the_best_choice_by_brute_force(seed):
     risk, amounts = rng.random(9), limited.amounts({"value": rng.uniform(0, 200, 9)})
     gain = risk * amounts.event_cost - 30 - (1 - risk) * 10
     best = max(gain[list(rows)].sum() for size in range(4) for rows in combinations(range(9), size))
-    assert gain[limited.choose(risk, amounts)].sum() == pytest.approx(best)
+    assert gain[limited.choose(risk, amounts) == 1].sum() == pytest.approx(best)
 
 
 @pytest.mark.parametrize(("cell", "fault"), [(-1, "negative"), (np.nan, "empty")])

@@ -39,6 +39,7 @@ def test_every_family_round_trips_in_a_new_process(tmp_path):
     for name in ["blend", *list(FAMILIES)[1:]]:
         candidates = ["knn", "tree", name] if name == "blend" else [name]
         selection = {"candidates": candidates, "grids": grids, "prefer": "best"}
+        selection["effort"] = "quick"
         run = small_run(selection=selection, store=tmp_path / name)
         assert run.ship() == 1
         assert run.release.provenance.champion == name
@@ -55,6 +56,7 @@ def test_a_model_of_format_1_still_gives_its_decisions():
         pd.read_csv(FORMAT_1 / name, keep_default_na=False) for name in ("rows.csv", "actions.csv")
     )
     found = bakeoff.load(FORMAT_1 / "model.skops").decide(rows).reset_index(drop=True)
+    assert (found.pop("action") != "").tolist() == found["act"].tolist()
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=1e-2, rtol=1e-5)
 
 
@@ -68,7 +70,7 @@ def test_every_family_of_format_1_still_gives_its_decisions(file):
     )
     expected = expected[expected.pop("model") == file.stem].reset_index(drop=True)
     model = bakeoff.load(file, trust="worlds.LeastSquares")
-    found = model.decide(rows)
+    found = model.decide(rows).drop(columns="action")
     assert found["expected_gain"].is_monotonic_decreasing
     pd.testing.assert_frame_equal(
         *(each.set_index("application_id").sort_index() for each in (found, expected)),

@@ -107,6 +107,7 @@ def test_with_no_economics_there_is_a_ranking_and_no_action(tmp_path):
         "probability",
         "expected_gain",
         "act",
+        "action",
         "reason_1",
         "reason_2",
         "reason_3",

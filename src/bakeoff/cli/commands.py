@@ -177,6 +177,64 @@ def score(
 
 @main.command()
 @click.argument("client")
+@click.option(
+    "--sql", "dialect", required=True, help="sqlite, duckdb, postgres, or another of sqlglot's."
+)
+@click.option("--table", required=True, help="The table to score, as TABLE or SCHEMA.TABLE.")
+@click.option("--output", "-o", type=PATH, required=True, help="The .sql file to write.")
+@click.option(
+    "--id", "id_", help="The table's key, if the model has no id or it is named otherwise."
+)
+@click.option(
+    "--percent",
+    type=click.Choice(["points", "fractions"]),
+    default="fractions",
+    help="Whether the table holds 5% as 5 or as 0.05.",
+)
+@click.option(
+    "--version", type=click.IntRange(1), help="By default the live one, which is then in use."
+)
+def export(
+    client: str,
+    dialect: str,
+    table: str,
+    output: Path,
+    id_: str | None,
+    percent: str,
+    version: int | None,
+) -> None:
+    """Write the model as one SELECT, once it has given the model's answers in a database."""
+    if output.suffix.lower() != ".sql":
+        raise InputError(f"--output {output} has to end in .sql.")
+    with importing():
+        from bakeoff.cli.exporting import export_sql
+        from bakeoff.shipped.sql.query import Target
+
+    click.echo(
+        "\n".join(export_sql(_store(client), version, Target(dialect, table, id_, percent), output))
+    )
+
+
+@main.command()
+@click.argument("client")
+@click.option("--port", type=click.IntRange(0, 65_535), default=8000, help="0 takes a free one.")
+@click.option("--host", default="127.0.0.1", help="Any address but loopback needs a token.")
+@click.option(
+    "--token",
+    envvar="BAKEOFF_TOKEN",
+    help="Better set as BAKEOFF_TOKEN, where others cannot see it.",
+)
+def serve(client: str, port: int, host: str, token: str | None) -> None:
+    """Answer POST /decide with the live model, and log each decision for monitoring."""
+    with importing():
+        from bakeoff.cli.serving import serve
+        from bakeoff.workspace import find_workspace
+
+    serve(find_workspace(), client, host, port, token)
+
+
+@main.command()
+@click.argument("client")
 def experiment(client: str) -> None:
     """Turn the logged controls and their outcomes into a table, to learn whom acting helps."""
     with importing():

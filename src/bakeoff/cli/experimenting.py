@@ -16,7 +16,7 @@ from bakeoff.project.config import as_literal, client_settings
 from bakeoff.shipped.experiment import CONTROL, LoggedExperiment, from_log
 from bakeoff.shipped.log import Log
 from bakeoff.shipped.store import Store
-from bakeoff.tables.words import match_column
+from bakeoff.tables.words import label_key, match_column
 from bakeoff.workspace import locked
 
 HEADING = "# Written by `bakeoff experiment`. These settings are laid over the client's own.\n"
@@ -72,6 +72,8 @@ def _changes(found: LoggedExperiment, layout: Layout, settings: Parameters) -> d
         return dict.fromkeys(name for name in names if name not in kept)
 
     unset = ("sheet", "header_row", "encoding", "weight", "event_rate", "incumbent")
+    shown = {label_key(value) for column in layout.schema.columns for value in column.labels}
+    values_labelled = [key for key in data.labels if label_key(key) in shown]
     dated = [AS_OF] if layout.history else []
     return {
         "data": dict.fromkeys(unset)
@@ -88,14 +90,26 @@ def _changes(found: LoggedExperiment, layout: Layout, settings: Parameters) -> d
             "exclude": [*present(data.exclude), *dated],
             "keep": present(data.keep),
             "protected": [],
+            "incumbent_acts": [],
+            "monotone": without(data.monotone, present(data.monotone)),
+            "special": without(data.special, present(data.special)),
+            "labels": without(data.labels, [*present(data.labels), *values_labelled]),
             "derived": without(data.derived, layout.derived.names),
             "types": without(data.types, present(data.types)),
         },
         "history": {"outcome": None}
         | ({} if layout.history else {"logs": without(settings.history.logs, ())}),
         "split": {"test_column": found.part, "test_value": ["test"]},
-        "selection": {"rubric": None, "max_latency_ms": None, "prefer": "simplest"},
+        "selection": {
+            "rubric": None,
+            "max_latency_ms": None,
+            "prefer": "simplest",
+            "exportable": False,
+        },
         "economics": {"actions": without(settings.economics.actions, found.actions)},
-        "shipping": {"refit_on_all_rows": False},
+        "shipping": {
+            "refit_on_all_rows": False,
+            "never_reasons": present(settings.shipping.never_reasons),
+        },
         "report": {"segments": present(settings.report.segments)},
     }

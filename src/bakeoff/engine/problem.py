@@ -11,6 +11,7 @@ from scipy.special import expit
 from bakeoff.core.rows import Rows
 from bakeoff.core.splits import Fold
 from bakeoff.features.encoding import Encoded, encode_training
+from bakeoff.features.rules import Rules
 from bakeoff.features.screening import screen
 from bakeoff.features.text import cross_fitted_text_scores, fit_text_score
 from bakeoff.stats.metrics import METRICS
@@ -23,6 +24,7 @@ class _OuterFold:
     number: int
     X: np.ndarray
     levels: np.ndarray
+    rules: Rules
     encoded: dict[int, tuple[Encoded, Encoded]] = field(default_factory=dict)
 
 
@@ -38,6 +40,7 @@ class Problem:
     metric: str = "roc_auc"
     texts: Mapping[int, sparse.csr_array] = field(default_factory=dict)  # n-grams, by feature
     screening: bool = False
+    rules: Rules = Rules()
     _latest: _OuterFold | None = field(default=None, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -46,9 +49,11 @@ class Problem:
     def whole(self) -> tuple[Encoded, np.ndarray | None]:
         """All rows for training, and the features that the screen keeps of them."""
         if not self.screening:
-            return encode_training(self.X, self.rows, self.levels), None
+            return encode_training(self.X, self.rows, self.levels, self.rules), None
         kept = screen(self.X, self.rows.y, self.levels)
-        return encode_training(self.X[:, kept], self.rows, self.levels[kept]), kept
+        return encode_training(
+            self.X[:, kept], self.rows, self.levels[kept], self.rules.take(kept)
+        ), kept
 
     def encoded(self, outer: int, inner: int = -1) -> tuple[Encoded, Encoded]:
         """A fold's training and held-out rows."""
@@ -57,7 +62,9 @@ class Problem:
         X, encoded = self._latest.X, self._latest.encoded
         if inner not in encoded:
             fold = self.outer[outer] if inner < 0 else self.inner[outer][inner]
-            train = encode_training(X[fold.train], self.rows.take(fold.train), self._latest.levels)
+            train = encode_training(
+                X[fold.train], self.rows.take(fold.train), self._latest.levels, self._latest.rules
+            )
             encoded[inner] = train, Encoded(train.encoder, X[fold.test])
         return encoded[inner]
 
@@ -76,6 +83,6 @@ class Problem:
             X[train, feature] = cross_fitted_text_scores(ngrams[train], rows)
             X[test, feature] = fit_text_score(ngrams[train], rows.y).of(ngrams[test])
         if not self.screening:
-            return _OuterFold(outer, X, self.levels)
+            return _OuterFold(outer, X, self.levels, self.rules)
         kept = screen(X[train], rows.y, self.levels)
-        return _OuterFold(outer, X[:, kept], self.levels[kept])
+        return _OuterFold(outer, X[:, kept], self.levels[kept], self.rules.take(kept))

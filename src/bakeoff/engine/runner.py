@@ -41,9 +41,12 @@ class Engine:
 
     @cached_property
     def data(self) -> str:
-        """A digest of the features, outcomes and weights."""
+        """A digest of the features, outcomes, weights and directions."""
         rows = self.problem.rows
-        return digest(self.problem.X, rows.y, *([] if rows.weights is None else [rows.weights]))
+        rules = [self.problem.rules] if self.problem.rules.has_directions else []
+        return digest(
+            self.problem.X, rows.y, *([] if rows.weights is None else [rows.weights]), *rules
+        )
 
     @cached_property
     def content(self) -> str:
@@ -52,7 +55,14 @@ class Engine:
             side for folds in (problem.outer, *problem.inner) for fold in folds for side in fold
         ]
         texts = [part for each in problem.texts.values() for part in (each.indptr, each.indices)]
-        data = self.data, *problem.rows.arrays, problem.levels, *texts, problem.screening
+        data = (
+            self.data,
+            *problem.rows.arrays,
+            problem.levels,
+            *texts,
+            problem.screening,
+            problem.rules,
+        )
         libraries = [library.__version__ for library in (np, scipy, sklearn, xgboost)]
         return digest(code_digest(), libraries, problem.metric, *data, *folds)
 

@@ -58,9 +58,14 @@ class Derived:
 
     def compute(self, rows: Table, told: Told | None = None) -> tuple[dict[str, pd.Series], Typed]:
         """The derived columns' cells, and their sources as they were read."""
-        typed, cells = self.sources.read(rows, told), pick_columns(rows, self.sources.names)
+        typed = self.sources.read(rows, told)
+        return self.from_typed(typed.values, rows), typed
+
+    def from_typed(self, values: Mapping[str, np.ndarray], rows: Table) -> dict[str, pd.Series]:
+        """Categories are taken from the `rows`, and all else from the typed `values`."""
+        cells = pick_columns(rows, self.sources.names)
         arrays = {
-            column.name: _as_array(column, typed.values[column.name], cells[column.name])
+            column.name: _as_array(column, values[column.name], cells[column.name])
             for column in self.sources.columns
         }
         count = len(rows[next(iter(rows))])
@@ -68,7 +73,7 @@ class Derived:
             arrays[each.name] = _evaluate(
                 each.sql, [arrays[n] for n in each.sources], count, f"'{each.name}'"
             )
-        return {name: arrays[name].to_pandas() for name in self.names}, typed
+        return {name: arrays[name].to_pandas() for name in self.names}
 
     def add_to(self, rows: Table, told: Told | None = None) -> tuple[Table, Typed]:
         """The rows with the derived columns, in place of any of those names that they have."""
@@ -125,6 +130,15 @@ _TYPES = {
     "category": pa.string(),
     "date": pa.timestamp("s"),
 }
+
+
+def as_cells(column: Column, values: np.ndarray) -> np.ndarray:
+    """Typed values, with a category's codes back as its labels."""
+    if column.kind != "category":
+        return values
+    return np.array([None, None, *column.labels], dtype=object)[
+        np.nan_to_num(values + 2).astype(int)
+    ]
 
 
 def _as_array(column: Column, values: np.ndarray, cells: Cells) -> pa.Array:

@@ -1,6 +1,6 @@
 """What is learnt about the features inside one training fold, and the two views models take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,6 +9,7 @@ from scipy.special import logit
 
 from bakeoff.core.rows import Rows
 from bakeoff.core.weights import or_ones, stand_ins
+from bakeoff.features.rules import Rules
 
 ONE_HOT_LEVELS = 25  # a category with more levels is represented by their event rates
 ONE_HOT_WIDTH = 300  # indicator columns for all categories together
@@ -72,6 +73,7 @@ class Encoder:
     median: np.ndarray  # per feature
     mean: np.ndarray
     scale: np.ndarray
+    rules: Rules = Rules()
 
     @classmethod
     def fit(cls, X: np.ndarray, rows: Rows, levels: np.ndarray) -> Self:
@@ -118,6 +120,13 @@ class Encoder:
             mean=summary.mean(axis=0).astype(np.float32),
             scale=np.where(spread > 1e-9 * np.abs(median), spread, 1).astype(np.float32),
         )
+
+    @property
+    def levels(self) -> np.ndarray:
+        """Each feature's number of categories."""
+        levels = np.zeros(len(self.median), dtype=int)
+        levels[self.categories] = np.diff(self.offsets, append=len(self.counts)) - 2
+        return levels
 
     @property
     def slot_levels(self) -> tuple[np.ndarray, np.ndarray]:
@@ -227,5 +236,7 @@ class Encoded:
         return np.column_stack([np.ones(len(self), dtype=np.float32), self.dense])
 
 
-def encode_training(X: np.ndarray, rows: Rows, levels: np.ndarray) -> Encoded:
-    return Encoded(Encoder.fit(X, rows, levels), X, rows)
+def encode_training(
+    X: np.ndarray, rows: Rows, levels: np.ndarray, rules: Rules = Rules()
+) -> Encoded:
+    return Encoded(replace(Encoder.fit(X, rows, levels), rules=rules), X, rows)

@@ -31,6 +31,14 @@ class Feature:
     part: str | None = None
     offset: float = 0.0  # taken off a number, and put back wherever it is shown
     day: float = 0.0  # for an age: when the training rows were decided
+    direction: int = 0  # 1 where the risk may only rise with it, -1 only fall
+    codes: tuple[float, ...] = ()  # values that measure nothing
+    label: str = ""  # what people read in place of its name
+    value_labels: tuple[str, ...] = ()  # and of its categories, in code order
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -80,9 +88,15 @@ class Feature:
 
     def show(self, value: float, digits: int = 4) -> str:
         """A value of this feature in the client's own words."""
+        if self.value_labels and value % 1 == 0 and 0 <= value < len(self.value_labels):
+            return self.value_labels[int(value)]
         if self.part is None or math.isnan(value):
             return self.sources[0].show(float(value) + self.offset, digits)
-        return self.labels[int(value)] if self.labels else short_number(value)
+        return (
+            self.labels[int(value)]
+            if self.labels
+            else short_number(value, digits if self.part == "days" else 4)
+        )
 
 
 def decision_day(day: str | None = None) -> float:

@@ -10,6 +10,7 @@ from bakeoff.core.digests import hash_rows
 from bakeoff.features.derived import Derived
 from bakeoff.features.feature import Feature, feature_matrix
 from bakeoff.features.history.recipe import AS_OF, Recipe
+from bakeoff.features.rules import Rules
 from bakeoff.tables.cells import Cells, map_cells, texts
 from bakeoff.tables.schema import Schema, pick_columns
 from bakeoff.tables.target import Target
@@ -51,6 +52,15 @@ class Layout:
     def levels(self) -> np.ndarray:
         return np.array([len(feature.labels) for feature in self.features])
 
+    @property
+    def rules(self) -> Rules:
+        codes = (tuple(code - each.offset for code in each.codes) for each in self.features)
+        return Rules(tuple(each.direction for each in self.features), tuple(codes))
+
+    def reads(self, feature: Feature) -> set[str]:
+        """The columns behind a feature, through any expression."""
+        return self.derived.behind(feature.columns)
+
     def matrix(self, typed: Mapping[str, np.ndarray], day: float | None = None) -> np.ndarray:
         return feature_matrix(self.features, typed, day)
 
@@ -85,6 +95,12 @@ class Layout:
 
 def hash_keys(cells: Cells) -> np.ndarray:
     """A number per id or group key, the same for `007`, `7` and `7.0`."""
+    if (
+        not isinstance(cells, pd.Series)
+        and len(cells) == 1
+        and not str(cells[0]).startswith("hash:")
+    ):
+        return pd.util.hash_array(np.array([label_key(cells[0])], dtype=object), categorize=False)
     text = texts(cells)
     is_plain = text.str.fullmatch(_PLAIN_KEY).to_numpy()
     keys = text.str.lower().to_numpy(dtype=object, copy=True)

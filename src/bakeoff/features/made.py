@@ -43,6 +43,7 @@ class Combination:
     features: tuple[int, ...]
     keys: np.ndarray  # hashes
     tables: tuple[np.ndarray, ...]  # the event rate; perhaps also the share of the rows
+    values: np.ndarray  # keys by features: what each hash was made of
 
     @classmethod
     def fit(
@@ -62,10 +63,14 @@ class Combination:
             rates = (events + PRIOR_ROWS * y.mean()) / (rows + PRIOR_ROWS)
             return np.array([rates, rows / max(rows.sum(), 1)][:width], dtype=np.float32)
 
+        first = np.empty(len(keys), dtype=np.intp)
+        first[level] = np.arange(len(level))
         own = np.empty((width, len(y)), dtype=np.float32)
         for held, teaching in splits:
             own[:, held] = tables(teaching)[:, level[held]]
-        return cls(features, keys, tuple(tables(slice(None)))), list(own)
+        return cls(features, keys, tuple(tables(slice(None))), X[first][:, list(features)]), list(
+            own
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_index"}

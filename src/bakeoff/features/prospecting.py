@@ -47,6 +47,10 @@ def make_features(train: Encoded) -> tuple[tuple[Made, ...], WithMade]:
     combined = _Combiner(X[apart], y[apart], risk[apart]).search(is_category)
     wide = [(int(k),) for k in train.encoder.categories[~train.encoder.narrow]]
     numbers = [k for k in leaning[~is_category[leaning]].tolist() if _is_measure(X[:, k])]
+    # A feature with a direction would not keep to it through what is made of it.
+    rules = train.encoder.rules
+    combined = [each for each in combined if not rules.directions_of(each).any()]
+    numbers = [k for k in numbers if not rules.direction(k)]
     arithmetic = _find_arithmetic(X, y - risk, sorted(numbers[:NUMBERS]))
     return learn_made(train, [*wide[:MOST], *combined], arithmetic)
 

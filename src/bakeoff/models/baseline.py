@@ -25,5 +25,5 @@ BASELINE = Family(
     "the no-model baseline",
     0,
     fit,
-    supports=Supports(reasons="exact", reading=True, blending=False),
+    supports=Supports(reasons="exact", reading=True, directions=True, sql=True, blending=False),
 )

@@ -36,6 +36,9 @@ def start_booster(
     fixed = {"nthread": 1, "seed": 0, "max_bin": bins, "base_score": base, "verbosity": 0}
     # Seeding by round keeps one booster's draws from depending on what the thread grew before.
     fixed["seed_per_iteration"] = True
+    if train.encoder.rules.has_directions:
+        directions = train.encoder.rules.directions_of(range(train.ordinal.shape[1]))
+        fixed["monotone_constraints"] = f"({','.join(map(str, directions))})"
     cached = [matrices[key]] if watched is None else [matrices[key], watched]
     return xgboost.Booster(fixed | options, cached), matrices[key]
 

@@ -183,7 +183,7 @@ XGBOOST = Family(
     path=path,
     smooth=smooth,
     final=final,
-    supports=Supports(reasons="exact"),
+    supports=Supports(reasons="exact", directions=True, sql=True),
 )
 
 # Every tree sees all rows and columns, and keeps only the splits that chance would not give. Where

@@ -32,6 +32,9 @@ class Calibration:
         return expit(self.intercept + _ramps(scores, self.knots) @ self.slopes)
 
 
+UNCALIBRATED = Calibration("none", 0.0, np.zeros(0), np.ones(1))
+
+
 def _ramps(scores: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """The score cut into a piece for each stretch between knots; the pieces add up to it."""
     low, high = np.append(-np.inf, knots), np.append(knots, np.inf)
@@ -42,7 +45,7 @@ def fit_calibration(
     method: str, scores: np.ndarray, y: np.ndarray, weights: Weights = None
 ) -> Calibration:
     if method == "none":
-        return Calibration(method, 0.0, np.zeros(0), np.ones(1))
+        return UNCALIBRATED
     # Knots follow the events as much as the rows, since that is where decisions are made.
     places = np.append(
         np.quantile(scores, [0.2, 0.5]), np.quantile(scores[y == 1], [0.25, 0.5, 0.8])
@@ -92,11 +95,18 @@ def _shifted_to(rate: float, scores: np.ndarray, weights: Weights) -> np.ndarray
 
 
 def choose_calibration(
-    scores: np.ndarray, rows: Rows, fold: np.ndarray, method: str, *, first_rate: float
+    scores: np.ndarray,
+    rows: Rows,
+    fold: np.ndarray,
+    method: str,
+    *,
+    first_rate: float,
+    straight: bool = False,
 ) -> tuple[Calibration, np.ndarray, dict[str, float]]:
     """Fit a map to out-of-fold scores. With `auto`, the simplest that no other clearly beats.
 
-    Returns the map, each row's cross-fitted risk under it, and each map's log loss.
+    Returns the map, each row's cross-fitted risk under it, and each map's log loss. A
+    `straight` one has no knots.
     """
     y, groups, weights = rows.y, rows.groups, rows.weights
     risks = {m: cross_fitted_risk(m, scores, rows, fold, first_rate=first_rate) for m in METHODS}
@@ -106,5 +116,6 @@ def choose_calibration(
         for rival in METHODS[1:]:
             gain = mean_estimate(losses[method] - losses[rival], groups, weights)
             method = rival if gain.value > EVIDENCE * gain.error else method
+    method = "sigmoid" if straight and method == "monotone" else method
     mean_losses = {name: float(np.average(loss, weights=weights)) for name, loss in losses.items()}
     return fit_calibration(method, scores, y, weights), risks[method], mean_losses

@@ -18,6 +18,7 @@ from bakeoff.models.knn import KNN
 from bakeoff.models.lightgbm import LIGHTGBM
 from bakeoff.models.linear import LOGISTIC_L1, LOGISTIC_L2
 from bakeoff.models.made_boosting import XGBOOST_MADE
+from bakeoff.models.scorecard import SCORECARD
 from bakeoff.models.spline import SPLINE_LOGISTIC
 from bakeoff.models.svm import SVM
 from bakeoff.models.tree import TREE
@@ -29,6 +30,7 @@ FAMILIES: dict[str, Family | Callable[[], Family]] = {
     "baseline": BASELINE,
     "logistic_l2": LOGISTIC_L2,
     "logistic_l1": LOGISTIC_L1,
+    "scorecard": SCORECARD,
     "spline_logistic": SPLINE_LOGISTIC,
     "tree": TREE,
     "knn": KNN,

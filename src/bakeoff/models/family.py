@@ -37,6 +37,10 @@ class Predictor(ABC):
         typical[encoder.categories] = UNSEEN  # which the encoder makes the average category
         return typical
 
+    def card_points(self, rows: Encoded) -> np.ndarray | None:
+        """Of a scorecard: the whole numbers that its scores follow from."""
+        return None
+
     def explain(self, subject: Subject) -> Tables:
         """Tables of its own workings, by name. The report draws those that it has a figure for."""
         return {}
@@ -68,6 +72,9 @@ class Supports:
     # How `contributions` splits a score. Exact ones add up to it, less one constant.
     reasons: Literal["exact", "along paths", "by substitution"] = "by substitution"
     reading: bool = False  # a person can read the fitted model
+    directions: bool = False  # its score keeps to the encoder's directions, exactly
+    sql: bool = False  # `shipped/sql` can write it
+    points: bool = False  # it has whole `points`, and takes its calibration into them
     blending: bool = True  # it adds something of its own to a blend
     caching: bool = True  # the cache's key covers all the code that a fit runs
     forking: bool = True  # it starts no threads, which can hang in a forked process

@@ -47,6 +47,17 @@ class Fitted:
     def risk(self, X: np.ndarray) -> np.ndarray:
         return self.calibration.risk(self.scores(X))
 
+    def card_points(self, X: np.ndarray) -> np.ndarray | None:
+        """Where the model is a scorecard and nothing else."""
+        if len(self.members) > 1 or self.arm is not None:
+            return None
+        parts = []
+        for _, rows in self.blocks(X):
+            if (points := self.members[0].predictor.card_points(rows)) is None:
+                return None
+            parts.append(points)
+        return np.concatenate(parts)
+
     def contributions(self, X: np.ndarray) -> np.ndarray:
         """Each feature's part in each row's score, in log-odds, measured from a typical row.
 

@@ -33,7 +33,10 @@ def fit(train: Encoded, setting: Setting) -> Forest:
     named = {None: min(1.3 * root, 1), "sqrt": root}
     share = named.get(setting["max_features"]) or positive(setting, "max_features")
     leaf, trees = positive(setting, "min_samples_leaf"), _tree_count(setting, len(train))
-    if setting["splits"] == "random":
+    if setting["splits"] not in ("best", "random"):
+        raise ValueError(f"splits must be best or random, not {setting['splits']!r}")
+    # Only the best splits can keep to directions.
+    if setting["splits"] == "random" and not train.encoder.rules.has_directions:
         return Forest(
             random_splits.grow(
                 train,
@@ -45,8 +48,6 @@ def fit(train: Encoded, setting: Setting) -> Forest:
                 max_depth=setting["max_depth"],
             )
         )
-    if setting["splits"] != "best":
-        raise ValueError(f"splits must be best or random, not {setting['splits']!r}")
     options = {
         "objective": "reg:squarederror",
         "learning_rate": 1,
@@ -111,5 +112,5 @@ RANDOM_FOREST = Family(
     deeper=deeper,
     rough=rough,
     final=final,
-    supports=Supports(reasons="along paths"),
+    supports=Supports(reasons="along paths", directions=True, sql=True),
 )

@@ -57,6 +57,8 @@ def fit(train: Encoded, setting: Setting) -> LightTrees:
     rows = lightgbm.Dataset(
         train.ordinal, train.y, weight=train.weights(options.pop("class_weight"))
     )
+    if (rules := train.encoder.rules).has_directions:
+        options["monotone_constraints"] = rules.directions_of(range(train.X.shape[1])).tolist()
     rounds = int(options.pop("n_estimators"))
     return LightTrees(lightgbm.train(options, rows, rounds).model_to_string())
 
@@ -74,6 +76,6 @@ LIGHTGBM = Family(
     },
     other_settings=("max_depth", "min_child_samples", "reg_alpha", "reg_lambda", "max_bin"),
     path=prefix_path(fit),
-    supports=Supports(reasons="exact"),
+    supports=Supports(reasons="exact", directions=True),
     needs="lightgbm",
 )

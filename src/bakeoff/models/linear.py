@@ -40,6 +40,8 @@ def _lasso_step(
     strength: float, hessian: np.ndarray, gradient: np.ndarray, coef: np.ndarray
 ) -> np.ndarray:
     """Solve the quadratic model as a small lasso, with the unpenalised intercept eliminated."""
+    if len(coef) == 1:
+        return plain_step(hessian, gradient, coef)
     root = linalg.cholesky(hessian, check_finite=False)
     goal = root @ plain_step(hessian, gradient, coef)
     square = np.asfortranarray(root[1:, 1:])
@@ -62,20 +64,28 @@ def _fits(train: Encoded, settings: Sequence[Setting], lasso: bool) -> Iterator[
     """Each fit starts from the one before, so a path of C costs little more than its end."""
     design = train.with_intercept()
     slopes = np.append(0.0, np.ones(design.shape[1] - 1))
-    coef = None
+    numbers, directions = train.encoder.numbers, np.zeros(len(slopes))
+    directions[1 : 1 + len(numbers)] = train.encoder.rules.directions_of(numbers)
+    coef = np.zeros(len(slopes))
     for setting in settings:
-        strength = 1 / positive(setting, "C")
-        coef, _ = newton(
-            design,
-            train.y,
-            slopes * (1e-3 if lasso else strength),
-            weights=train.weights(setting["class_weight"]),
-            start=coef,
-            lasso=slopes * strength * lasso,
-            step=partial(_lasso_step, strength) if lasso else plain_step,
-            tolerance=0.1,
-        )
-        yield Linear(float(coef[0]), coef[1:])
+        strength, free = 1 / positive(setting, "C"), np.ones(len(slopes), dtype=bool)
+        while True:
+            coef[free], _ = newton(
+                design if free.all() else design[:, free],
+                train.y,
+                slopes[free] * (1e-3 if lasso else strength),
+                weights=train.weights(setting["class_weight"]),
+                start=coef[free],
+                lasso=slopes[free] * strength * lasso,
+                step=partial(_lasso_step, strength) if lasso else plain_step,
+                tolerance=0.1,
+            )
+            # The slope that goes most against its direction is held at 0, until none does.
+            if (directions * coef).min() >= 0:
+                break
+            worst = (directions * coef).argmin()
+            coef[worst], free[worst] = 0, False
+        yield Linear(float(coef[0]), coef[1:].copy())
 
 
 def fit(train: Encoded, setting: Setting, *, lasso: bool) -> Linear:
@@ -95,7 +105,9 @@ def _family(title: str, complexity: int, lasso: bool) -> Family:
         partial(fit, lasso=lasso),
         {"class_weight": [None], "C": [0.01, 0.1, 1, 10]},
         path=partial(path, lasso=lasso),
-        supports=Supports(reasons="exact", reading=True, blending=not lasso),
+        supports=Supports(
+            reasons="exact", reading=True, directions=True, sql=True, blending=not lasso
+        ),
     )
 
 

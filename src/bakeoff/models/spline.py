@@ -8,7 +8,7 @@ columns get a surface as well, where the curves leave a clear interaction over.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +16,13 @@ from scipy import linalg
 from scipy.special import expit, logit
 
 from bakeoff.core.rows import evenly_spaced
-from bakeoff.features.encoding import SUMMARY_ROWS, Encoded, Encoder
+from bakeoff.features.encoding import CLIP, SUMMARY_ROWS, Encoded, Encoder
 from bakeoff.models.explaining.spline import effect_curves, interactions
 from bakeoff.models.explaining.subject import Subject, Tables
 from bakeoff.models.family import Family, Predictor, Setting, Supports, positive
 from bakeoff.models.linear import Linear
 from bakeoff.models.surfaces import KNOTS, Surface, find_surfaces, locate
-from bakeoff.stats.logistic import newton
+from bakeoff.stats.logistic import newton, step_within
 
 MAX_CURVES = 20  # further columns stay straight, which keeps wide tables linear in cost
 MAX_CELLS = 60_000_000  # in the curves' part of a long table's design; the idlest shapes go first
@@ -113,9 +113,11 @@ def fit(train: Encoded, setting: Setting) -> Spline:
     lean = np.bincount(train.encoder.owners, np.abs(terms.coef[1:straight]), train.X.shape[1])
     lean[train.encoder.numbers[[curve.column for curve in curves]]] += 1
     most = min(int(setting["pairs"]), max(room // KNOTS**2, 2))
-    surfaces = find_surfaces(
-        train, sample, risk, weighing, np.argsort(-lean, kind="stable").tolist(), most
-    )
+    # A surface could turn a feature against its direction.
+    paired = [
+        k for k in np.argsort(-lean, kind="stable").tolist() if not train.encoder.rules.direction(k)
+    ]
+    surfaces = find_surfaces(train, sample, risk, weighing, paired, most) if most else []
 
     design = _design(train, sample, curves, surfaces)
     terms = _learn_penalties(
@@ -124,11 +126,13 @@ def fit(train: Encoded, setting: Setting) -> Spline:
     if len(design) < len(train):
         design = _design(train, slice(None), curves, surfaces)
     ridge = terms.ridge / positive(setting, "C")
+    step = step_within(_limits(train.encoder, curves, len(ridge)))
+    start = step(np.eye(len(ridge)), np.zeros(len(ridge)), terms.coef)
     coef, _ = newton(
-        design, train.y, ridge, weights=weights, start=terms.coef, tolerance=len(train) / 2000
+        design, train.y, ridge, weights=weights, start=start, step=step, tolerance=len(train) / 2000
     )
     pieces = _pieces(coef[straight:], curves, surfaces)
-    return Spline(
+    spline = Spline(
         Linear(float(coef[0]), coef[1:straight]),
         np.array([curve.column for curve in curves], dtype=int),
         [curve.knots for curve in curves],
@@ -138,6 +142,40 @@ def fit(train: Encoded, setting: Setting) -> Spline:
             for s, piece in zip(surfaces, pieces[len(curves) :], strict=True)
         ],
     )
+    return _exactly_directed(spline, train.encoder)
+
+
+def _limits(encoder: Encoder, curves: list[Curve], size: int) -> np.ndarray:
+    """For each feature with a direction: its slope, and its rise from each knot to the next."""
+    directions, limits = encoder.rules.directions_of(encoder.numbers), []
+    for column in np.flatnonzero(directions).tolist():
+        limits.append(directions[column] * np.eye(1, size, 1 + column))
+    start = 1 + len(encoder.owners)
+    for column, knots, shapes in curves:
+        if directions[column]:
+            rises = np.zeros((len(knots) - 1, size))
+            rises[:, 1 + column] = np.diff(knots)
+            rises[:, start : start + shapes.shape[1]] = np.diff(shapes, axis=0)
+            limits.append(directions[column] * rises)
+        start += shapes.shape[1]
+    return np.vstack([np.zeros((0, size)), *limits])
+
+
+def _exactly_directed(spline: Spline, encoder: Encoder) -> Spline:
+    """Each such line goes into its curve, where rounding cannot tilt a flat stretch."""
+    directions, coef = encoder.rules.directions_of(encoder.numbers), spline.linear.coef.copy()
+    coef[np.flatnonzero(directions * coef[: len(directions)] < 0)] = 0
+    knots, heights = list(spline.knots), list(spline.heights)
+    for k, column in enumerate(spline.columns):
+        if sign := directions[column]:
+            wider = np.union1d(knots[k], [-CLIP, CLIP])
+            whole = np.interp(wider, knots[k], heights[k]) + coef[column] * wider
+            knots[k], heights[k], coef[column] = (
+                wider,
+                sign * np.maximum.accumulate(sign * whole),
+                0,
+            )
+    return replace(spline, linear=replace(spline.linear, coef=coef), knots=knots, heights=heights)
 
 
 def _widths(curves: list[Curve], surfaces: list[Surface]) -> list[int]:
@@ -230,5 +268,5 @@ SPLINE_LOGISTIC = Family(
     30,
     fit,
     {"knots": [20], "pairs": [6], "C": [1], "class_weight": [None]},
-    supports=Supports(reasons="exact", reading=True),
+    supports=Supports(reasons="exact", reading=True, directions=True, sql=True),
 )

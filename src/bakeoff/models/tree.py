@@ -91,5 +91,5 @@ TREE = Family(
     fit,
     {"min_samples_leaf": [10], "class_weight": [None], "max_depth": [3, 5, 8]},
     other_settings=("criterion", "min_samples_split", "max_features", "ccp_alpha"),
-    supports=Supports(reasons="exact", reading=True, blending=False),
+    supports=Supports(reasons="exact", reading=True, sql=True, blending=False),
 )

@@ -9,12 +9,14 @@ from scipy import sparse
 
 from bakeoff.core.rows import Rows
 from bakeoff.core.splits import Fold
+from bakeoff.features.encoding import level_of
 from bakeoff.features.layout import Layout
 from bakeoff.models.calibration import Calibration
 from bakeoff.models.catalogue import Candidate
 from bakeoff.models.effects import EffectModel
 from bakeoff.models.family import Setting
 from bakeoff.models.fitted import Fitted
+from bakeoff.parameters import Label
 from bakeoff.policy.amounts import Amounts
 from bakeoff.policy.policy import Policy
 from bakeoff.shipped.ledger import Look, Met, RowSet
@@ -58,7 +60,10 @@ class Development:
     X: np.ndarray
     rows: Rows
     extra_columns: dict[str, np.ndarray]  # typed amount columns, and the incumbent score
-    incumbent: str | None
+    incumbent: Schema | None  # its one column, with the categories of these rows
+    incumbent_acts: tuple[str, ...]
+    columns: tuple[str, ...]  # all of the table's, used or not
+    labels: dict[str, Label]  # by column
     fingerprints: dict[str, np.ndarray]  # hashes by which a later run can recognise these rows
     dated_by: Schema | None  # the column that places the rows in time; it is among the extra ones
     sealed_rows: int  # that the test rows stand for
@@ -82,7 +87,7 @@ class SealedRows:
     rows: Rows
     positions: np.ndarray  # among the file's data rows, from 0
     identity: RowSet
-    schema: Schema  # the incumbent, protected and segment columns
+    schema: Schema  # the protected and segment columns
     protected: tuple[str, ...]
     segments: tuple[str, ...]
 
@@ -184,6 +189,13 @@ class Finalist:
         return any(candidate.family.holds_rows for candidate, _ in self.recipes)
 
 
+class DirectionCost(NamedTuple):
+    """Out of fold: what the champion's family does better when it is free of the directions."""
+
+    roc_auc: Estimate
+    profit_per_1000: Estimate | None
+
+
 @dataclass(frozen=True)
 class Shortlist:
     """The champion is `baseline` when no model beats it."""
@@ -200,6 +212,7 @@ class Shortlist:
     fitted_on: str  # a digest of the rows, the folds and the libraries
     # Of an experiment: each out-of-fold row's doubly robust outcome, as all arms by rows.
     observed: np.ndarray | None = None
+    direction_cost: DirectionCost | None = None
 
     @property
     def identity(self) -> list[str] | None:
@@ -225,16 +238,24 @@ class Shortlist:
 
 @dataclass(frozen=True)
 class Incumbent:
-    """The client's present score as a risk, by a rising map learnt on development rows."""
+    """The client's present score, grade or decision as a risk, by a rising map."""
 
     values: np.ndarray
     scores: np.ndarray
     calibration: Calibration
     rate_when_missing: float
+    ranks: np.ndarray | None = None  # of a grade: each category's place in its order
+    acts: dict[float, str] = field(default_factory=dict)  # the values acted on today, if known
 
     def risk(self, values: np.ndarray) -> np.ndarray:
+        values = values if self.ranks is None else ranked_grades(self.ranks, values)
         risk = self.calibration.risk(np.interp(np.nan_to_num(values), self.values, self.scores))
         return np.where(np.isnan(values), self.rate_when_missing, risk)
+
+
+def ranked_grades(ranks: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """A gap, and a grade that development did not have, are NaN."""
+    return np.append([np.nan, np.nan], ranks)[level_of(codes)]
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from bakeoff.tables.schema import Column
 PROBES = 24
 PROBE_WORDS = 50  # made up; some share their hash with a word that has a weight
 PROBE_TOLERANCE = 1e-5
-STORED = ("layout", "fitted", "policy", "profiles", "score_profile", "effect")
+STORED = ("layout", "fitted", "policy", "profiles", "score_profile", "effect", "reasons")
 # Beyond what skops trusts. The two kinds of tree are checked before they are used.
 TRUSTED = [
     "numpy.dtype",
@@ -100,7 +100,7 @@ def _build(content: bytes, header: Header, trust: Sequence[str]) -> Contents:
     # Whether another scikit-learn will do is for the probe records to say.
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
         stored = skops.io.loads(content, trusted=[*TRUSTED, *trust])
-    parts = {name: put_together(stored.get(name)) for name in STORED}
+    parts = {name: put_together(stored[name]) for name in STORED if name in stored}
     return Contents(**parts, provenance=header.provenance)
 
 

@@ -15,6 +15,23 @@ from bakeoff.stats.performance import TOP_SHARE
 
 
 @dataclass(frozen=True)
+class Texts:
+    """A column in which few texts stand many times."""
+
+    distinct: list[str]
+    positions: np.ndarray
+
+    def where(self, rows: np.ndarray, text: str) -> "Texts":
+        return Texts([*self.distinct, text], np.where(rows, len(self.distinct), self.positions))
+
+    def tolist(self) -> list[str]:
+        return [self.distinct[k] for k in self.positions.tolist()]
+
+    def series(self) -> pd.Series:
+        return pd.Series(self.distinct, dtype="str").take(self.positions).reset_index(drop=True)
+
+
+@dataclass(frozen=True)
 class Plan:
     order: np.ndarray  # best first
     flagged: np.ndarray  # acted on or a control; with no policy, the top of the list
@@ -62,5 +79,5 @@ def effect_columns(effects: Effects, arms: np.ndarray) -> Mapping[str, Any]:
     return columns
 
 
-def named(choice: np.ndarray, names: list[str]) -> pd.Series:
-    return pd.Series(["", *names], dtype="str").take(choice).reset_index(drop=True)
+def named(choice: np.ndarray, names: list[str]) -> Texts:
+    return Texts(["", *names], choice)

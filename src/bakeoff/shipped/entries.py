@@ -14,7 +14,7 @@ from bakeoff.features.layout import hash_keys
 from bakeoff.parameters import Scoring
 from bakeoff.shipped.deciding import named
 from bakeoff.shipped.log import INPUT, TOOK_PART, Bands, Batch, Decisions, row_keys
-from bakeoff.shipped.model import BEYOND_REACH, Model, Scored
+from bakeoff.shipped.model import BEYOND_REACH, Contents, Model, Scored
 from bakeoff.shipped.profile import USUAL, Profile
 from bakeoff.tables.cells import texts
 from bakeoff.tables.conventions import Told
@@ -40,7 +40,7 @@ def entry_of(
             **{k: np.nan_to_num(each) for k, each in vars(scored.plan.amounts).items()}
         )
         # A control has the action that it was spared.
-        rows["action"] = named(scored.plan.choice, model.action_names)
+        rows["action"] = named(scored.plan.choice, model.action_names).series()
     if (
         layout.group
         and (people := model.people(table) if scored.people is None else scored.people) is not None
@@ -48,40 +48,70 @@ def entry_of(
         rows["person"] = people
 
     risk = rows["probability"].to_numpy()
-    bands = [_bands(SCORE, (), contents.score_profile, risk, lambda value: percent(value, 1))]
-    logged = []
-    for feature, profile, values in zip(
-        layout.features, contents.profiles, scored.X.T, strict=True
-    ):
-        # Calendar parts move with the calendar, and totals so far with the log; that is no drift.
-        if not feature.is_calendar and feature.name not in layout.history.growing:
-            logged.append((len(bands), profile, values))
-            bands.append(_bands(feature.name, feature.columns, profile, values, feature.show))
+    watched = watched_features(contents)
+    bands = bands_of(contents, risk, scored.X)
+    logged = [
+        (k, contents.profiles[own], scored.X[:, own]) for k, own in enumerate(watched, start=1)
+    ]
     logged = sorted(logged, key=lambda each: not each[1].is_leading)[:SEGMENT_FEATURES]
     by_row: dict[str, Any] = {
         f"band_{k}": p.bands(values).astype(np.uint8)
         for k, p, values in [(0, contents.score_profile, risk), *logged]
     }
-    batch = Batch(
+    batch = replace(
+        empty_batch(model, date, scoring.control_share),
         key=digest(date, np.sort(ids), np.sort(risk))[:16],
         file=scoring.name or source.file or ("the query" if source.from_database else "the table"),
         file_checksum=source.checksum,
-        version=model.version,
         rows=len(rows),
         units=rows["person"].nunique() if "person" in rows else len(rows),
-        currency=model.policy.currency if model.policy else "",
-        shipped=contents.provenance.test,
         bands=bands,
         issues=scored.issues,
-        # Snapshots of a log are no sample.
-        event_rate=None if layout.history.outcome else contents.provenance.event_rate,
-        date=date,
-        control_share=scoring.control_share,
-        event_is_wanted=bool(model.policy and model.policy.event_is_wanted),
     )
     if "control" in rows:
         by_row |= _inputs(model, table, scored, scoring)
     return Decisions(batch, pd.concat([rows, pd.DataFrame(by_row)], axis=1))
+
+
+def empty_batch(model: Model, date: str, control_share: float) -> Batch:
+    """What any batch of that model and day has in common."""
+    contents, policy = model.contents, model.policy
+    return Batch(
+        key="",
+        file=None,
+        file_checksum=None,
+        version=model.version,
+        rows=0,
+        units=0,
+        currency=policy.currency if policy else "",
+        shipped=contents.provenance.test,
+        bands=[],
+        issues={},
+        # Snapshots of a log are no sample.
+        event_rate=None if contents.layout.history.outcome else contents.provenance.event_rate,
+        date=date,
+        control_share=control_share,
+        event_is_wanted=bool(policy and policy.event_is_wanted),
+    )
+
+
+def watched_features(contents: Contents) -> list[int]:
+    """Calendar parts move with the calendar, and totals so far with the log; that is no drift."""
+    features, growing = contents.layout.features, contents.layout.history.growing
+    return [
+        k for k, each in enumerate(features) if not each.is_calendar and each.name not in growing
+    ]
+
+
+def bands_of(contents: Contents, risk: np.ndarray, X: np.ndarray) -> list[Bands]:
+    """The score's, then each watched feature's."""
+    found = [_bands(SCORE, (), contents.score_profile, risk, lambda value: percent(value, 1))]
+    for k in watched_features(contents):
+        feature = contents.layout.features[k]
+        found.append(
+            _bands(feature.name, feature.columns, contents.profiles[k], X[:, k], feature.show)
+        )
+    return found
 
 
 def _inputs(model: Model, table: pd.DataFrame, scored: Scored, scoring: Scoring) -> dict[str, Any]:

@@ -5,6 +5,7 @@ It only grows: no file in it is ever changed.
 batches/KEY-vN.parquet   a batch's id hashes, risks, decisions, amounts and bands, with its facts in
                          the metadata. Further, numbered files add rows to it or replace it.
 outcomes/KEY.parquet     the rows of one outcomes file, each with the batch that it was joined to
+served/*.jsonl           the decisions of the service: see `journal.py`
 """
 
 import json
@@ -22,6 +23,7 @@ from pyarrow import parquet
 
 from bakeoff.core.errors import InputError
 from bakeoff.core.files import plain, replacing, shown
+from bakeoff.shipped import journal
 from bakeoff.stats.intervals import Estimate
 
 FORMAT = 2
@@ -60,9 +62,13 @@ class Batch:
     event_is_wanted: bool = False
     date: str = ""
     logged: str = ""
-    role: str = "first"  # or what it does to an earlier entry: "adds", "replaces" or "reorders"
+    role: str = "first"  # "served", or for an earlier entry "adds", "replaces" or "reorders"
     entries: tuple[str, ...] = ()  # the files in the log that hold its rows
     was_reordered: bool = False
+
+    @property
+    def was_served(self) -> bool:
+        return self.role == "served"
 
     @property
     def name(self) -> str:
@@ -113,6 +119,7 @@ class Log:
 
     folder: Path
     _damaged: set[Path] = field(default_factory=set)
+    _journals: dict[tuple[tuple[Path, int], ...], Decisions | None] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
@@ -147,12 +154,16 @@ class Log:
                 standing[entry.key] = replace(first, entries=entries, rows=rows)
             elif entry.role == "reorders":
                 standing[entry.key] = replace(first, was_reordered=True)
+        standing |= {key: each.batch for key, each in self._served().items()}
         return sorted(standing.values(), key=lambda batch: (batch.date, batch.logged))
 
     def rows(
         self, batch: Batch, columns: Sequence[str] | None = None, *, inputs: bool = False
     ) -> pd.DataFrame | None:
         """None where its first file is damaged. Of `columns`, those that it has."""
+        if batch.was_served:
+            rows = self._served()[batch.key].rows
+            return rows if columns is None else rows.filter(columns)
         paths = [self.folder / "batches" / entry for entry in batch.entries]
         first, *added = (self._read(path, columns, inputs=inputs) for path in paths)
         if first is None:
@@ -184,6 +195,43 @@ class Log:
                 for batch, own in rows.groupby("batch"):
                     parts.setdefault(str(batch), []).append(own.drop(columns="batch"))
         return {batch: _latest(files) for batch, files in parts.items()}
+
+    def _served(self) -> dict[str, Decisions]:
+        """By key. Files are read again only if they have grown."""
+        days: dict[str, list[tuple[Path, int]]] = {}
+        for path in sorted((self.folder / journal.FOLDER).glob("*.jsonl")):
+            days.setdefault(path.stem.rpartition("-")[0], []).append((path, path.stat().st_size))
+        for files in map(tuple, days.values()):
+            if files not in self._journals:
+                self._journals[files] = self._as_batch([path for path, _ in files])
+        found = (self._journals[tuple(files)] for files in days.values())
+        return {each.batch.key: each for each in found if each}
+
+    def _as_batch(self, paths: list[Path]) -> Decisions | None:
+        """Where an id was asked about again, the answer that the caller had last is the one."""
+        parts = []
+        for path in paths:
+            try:
+                if found := journal.read_journal(path):
+                    parts.append((Batch.from_json(found[0], path.name), found[1]))
+            except _DAMAGE:
+                self._damaged.add(path)
+        if not parts:
+            return None
+        rows = pd.concat([rows for _, rows in parts]).sort_values("time", kind="stable")
+        rows = rows.drop_duplicates("id", keep="last").reset_index(drop=True)
+        rows = rows.assign(
+            key=rows["id"], **({"control": rows["control"].fillna(0)} if "control" in rows else {})
+        )
+        batch = min((batch for batch, _ in parts), key=lambda batch: batch.logged)
+        bands = [
+            replace(
+                each, counts=np.bincount(rows[f"band_{k}"], minlength=len(each.reference)).tolist()
+            )
+            for k, each in enumerate(batch.bands)
+        ]
+        units = rows["person"].nunique() if "person" in rows else len(rows)
+        return Decisions(replace(batch, rows=len(rows), units=units, bands=bands), rows)
 
     def _new_file(self, kind: str, stem: str) -> Path:
         paths = (self.folder / kind / f"{stem}{f'-{n}' if n > 1 else ''}.parquet" for n in count(1))

@@ -27,10 +27,10 @@ from bakeoff.policy.effects import Effects, with_effects
 from bakeoff.policy.money import money
 from bakeoff.policy.policy import Policy
 from bakeoff.shipped.batch_checks import check_not_empty, strange_values
-from bakeoff.shipped.deciding import Plan, effect_columns, make_plan, named, rank_only
+from bakeoff.shipped.deciding import Plan, Texts, effect_columns, make_plan, named, rank_only
 from bakeoff.shipped.profile import Profile
 from bakeoff.shipped.provenance import Provenance
-from bakeoff.shipped.reasons import Explainer, give_reasons, of_effects, of_risks
+from bakeoff.shipped.reasons import Explainer, ReasonRules, give_reasons, of_effects, of_risks
 from bakeoff.tables.conventions import Told
 from bakeoff.tables.ids import check_ids
 from bakeoff.tables.schema import Schema, Typed, pick_columns
@@ -60,6 +60,7 @@ class Contents:
     score_profile: Profile
     provenance: Provenance
     effect: EffectModel | None = None  # from an experiment; `fitted` is then the risk left alone
+    reasons: ReasonRules = ReasonRules()
 
     def answers(self, cells: Table, told: Told | None = None) -> np.ndarray:
         """For rows that have their derived columns, and those from logs, already."""
@@ -130,11 +131,24 @@ def _commonest(counts: dict[str, int], most: int = 6) -> str:
     )
 
 
-class _Read(NamedTuple):
+class Read(NamedTuple):
     table: Table  # with the columns from logs and expressions
     typed: Typed
     X: np.ndarray
     day: float
+
+
+class Judged(NamedTuple):
+    columns: dict[str, Any]  # those of `actions.csv` after the id, in file order: arrays or `Texts`
+    plan: Plan
+    people: np.ndarray | None
+    passed_over: dict[str, np.ndarray]
+
+
+class Columnar(NamedTuple):
+    """Several records that are at hand as a list of cells for each column."""
+
+    cells: dict[str, list[Any]]
 
 
 class Model(ClassifierMixin, BaseEstimator):
@@ -229,20 +243,55 @@ class Model(ClassifierMixin, BaseEstimator):
         the `scoring` settings `date`, `allow_empty`, `decimal`, `day_first`, `percent` and `zone`.
         """
         layout, policy = self.contents.layout, self.policy
-        table, typed, X, day = self._read(rows, layout.schema, **options)
-        risk, lots, count = self.contents.fitted.risk(X), layout.lots(table, X), len(X)
-        effects = self._effects(X, risk)
         if policy and policy.rest_days and resting is None:
             logger.warning("rest_days needs a workspace's decision log, so nobody rests here.")
-        resting = NOBODY if resting is None else resting
+        read = self.read(rows, **options)
+        found = self.judge(read, control_share, controls, NOBODY if resting is None else resting)
+        columns = {layout.id_name: self._ids(read.table, len(read.X))}
+        columns |= {
+            k: each.series() if isinstance(each, Texts) else each
+            for k, each in found.columns.items()
+        }
+        if policy is None:
+            columns["act"] = pd.array(columns["act"], dtype="Int64")
+        actions = pd.DataFrame(columns).iloc[found.plan.order].reset_index(drop=True)
+        strange = strange_values(
+            layout.features, self.contents.profiles, read.X, layout.history.growing
+        )
+        issues = {"unreadable cells": read.typed.unreadable, **strange}
+        return Scored(
+            actions, found.plan, read.X, found.people, found.passed_over, issues, read.typed.notes
+        )
+
+    def read(self, rows: Records | Columnar | None, **options: Any) -> Read:
+        """The first half of `assess`."""
+        return self._read(rows, self.contents.layout.schema, **options)
+
+    def judge(
+        self, read: Read, control_share: float, controls: np.ndarray, resting: np.ndarray
+    ) -> Judged:
+        """The second half, with no DataFrame: building one takes longer than a record does."""
+        (table, typed, X, day), layout, policy = read, self.contents.layout, self.policy
+        risk, count = self.contents.fitted.risk(X), len(X)
+        effects, spared, rests = (
+            self._effects(X, risk),
+            np.zeros(count, dtype=bool),
+            np.zeros(count, dtype=bool),
+        )
         people = self.people(table) if policy and (control_share or len(resting)) else None
-        keys, spared = lots if people is None else people, np.zeros(count, dtype=bool)
+        needs_lots = count > 1 or (control_share and people is None)
+        lots = layout.lots(table, X) if needs_lots else np.zeros(1)
         if policy and control_share:
+            keys = lots if people is None else people
             spared = drawn(keys, control_share) | np.isin(keys, controls)
-        idle, rests = np.broadcast_to(self._is_idle(table), count), np.isin(keys, resting)
+        if people is not None:
+            rests = np.isin(people, resting)
+        idle = self._is_idle(table) | np.zeros(count, dtype=bool)
         plan = self._plan(risk, effects, typed, lots, ~idle, open_to=~rests, spared=spared)
 
-        columns: dict[str, Any] = {layout.id_name: self._ids(table, count), "probability": risk}
+        columns: dict[str, Any] = {"probability": risk}
+        if (points := self.contents.fitted.card_points(X)) is not None:
+            columns["score"] = points
         arms, beyond = plan.best, np.zeros(count, dtype=bool)
         if effects:
             if policy:
@@ -251,7 +300,7 @@ class Model(ClassifierMixin, BaseEstimator):
             beyond = np.isnan(effects.of(policy) if policy else effects.values).all(axis=0)
         act = (plan.choice > 0) & ~spared
         columns["expected_gain"] = plan.gain
-        columns["act"] = act.astype(int) if policy else pd.array([None] * count, dtype="Int64")
+        columns["act"] = act.astype(int) if policy else np.full(count, np.nan)
         columns["action"] = named(plan.choice * act, self.action_names)
         if policy and control_share:
             columns["control"] = (plan.flagged & spared).astype(int)
@@ -262,28 +311,18 @@ class Model(ClassifierMixin, BaseEstimator):
             RESTING: rests,
             IDLE: idle,
         }
-        cells, explained = (
-            pick_columns(table, layout.inputs),
-            plan.flagged | (count <= EXPLAIN_ALL_ROWS),
-        )
+        cells = pick_columns(table, layout.inputs)
+        explained = np.flatnonzero(plan.flagged | (count <= EXPLAIN_ALL_ROWS))
+        explainer, rules = self._explainer(arms), self.contents.reasons
         reasons = give_reasons(
-            self._explainer(arms),
-            layout,
-            cells,
-            typed.values,
-            day,
-            np.flatnonzero(explained),
-            plan.flagged,
+            explainer, rules, layout, cells, typed.values, X, day, explained, plan.flagged
         )
         for why, these in passed_over.items():
             if these.any():
                 text = why.format(" or ".join(policy.columns if policy else ()))
-                reasons = [each.mask(these, "" if k else text) for k, each in enumerate(reasons)]
+                reasons = [each.where(these, "" if k else text) for k, each in enumerate(reasons)]
         columns |= {f"reason_{k}": texts for k, texts in enumerate(reasons, start=1)}
-        actions = pd.DataFrame(columns).iloc[plan.order].reset_index(drop=True)
-        strange = strange_values(layout.features, self.contents.profiles, X, layout.history.growing)
-        issues = {"unreadable cells": typed.unreadable, **strange}
-        return Scored(actions, plan, X, people, passed_over, issues, typed.notes)
+        return Judged(columns, plan, people, passed_over)
 
     def _effects(self, X: np.ndarray, risk: np.ndarray) -> Effects | None:
         effect = self.contents.effect
@@ -373,7 +412,7 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def _read(
         self,
-        rows: Records | None,
+        rows: Any,
         schema: Schema,
         *,
         logs: Mapping[str, Any] | None = None,
@@ -381,7 +420,7 @@ class Model(ClassifierMixin, BaseEstimator):
         date: str | None = None,
         allow_empty: str | Sequence[str] = (),
         **told: Any,
-    ) -> _Read:
+    ) -> Read:
         layout = self.contents.layout
         if layout.history and (logs is not None or not self._has_history(rows)):
             rows = self.with_history(
@@ -396,7 +435,7 @@ class Model(ClassifierMixin, BaseEstimator):
             *layout.history.names,
         ]
         check_not_empty(layout.features, self.contents.profiles, typed, allow_empty)
-        return _Read(table, typed, layout.matrix(typed.values, day), day)
+        return Read(table, typed, layout.matrix(typed.values, day), day)
 
     def _has_history(self, rows: Records | None) -> bool:
         """Whether the rows come from `with_history`, or bring those columns some other way."""
@@ -404,7 +443,9 @@ class Model(ClassifierMixin, BaseEstimator):
         needed = [*layout.history.names, *{AS_OF}.intersection(layout.derived.sources.names)]
         return isinstance(rows, pd.DataFrame | Mapping) and set(needed) <= set(rows)
 
-    def _table(self, rows: Records | None) -> Table:
+    def _table(self, rows: Records | Columnar | None) -> Table:
+        if isinstance(rows, Columnar):
+            return rows.cells
         if isinstance(rows, Mapping):
             if any(isinstance(cell, list | np.ndarray | pd.Series) for cell in rows.values()):
                 raise InputError("A dict is one record. Pass several rows as a DataFrame.")

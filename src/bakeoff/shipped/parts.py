@@ -14,6 +14,8 @@ from bakeoff.features.feature import Feature
 from bakeoff.features.history.recipe import Aggregate, LogOutcome, LogProfile, LogRecipe, Recipe
 from bakeoff.features.layout import Layout
 from bakeoff.features.made import Arithmetic, Combination
+from bakeoff.features.rules import Rules
+from bakeoff.models.banding import Bands
 from bakeoff.models.baseline import Constant
 from bakeoff.models.boosting import Boosted
 from bakeoff.models.calibration import Calibration
@@ -26,12 +28,14 @@ from bakeoff.models.knn import Neighbours
 from bakeoff.models.lightgbm import LightTrees
 from bakeoff.models.linear import Linear
 from bakeoff.models.made_boosting import BoostedOnMade
+from bakeoff.models.scorecard import Card, Line
 from bakeoff.models.spline import Spline
 from bakeoff.models.surfaces import Axis, Surface
 from bakeoff.models.svm import Machine
 from bakeoff.models.tree import Tree
 from bakeoff.policy.policy import Action, Policy
 from bakeoff.shipped.profile import Profile
+from bakeoff.shipped.reasons import ReasonRules
 from bakeoff.tables.free_text import TextScore
 from bakeoff.tables.schema import Column, Schema
 from bakeoff.tables.target import Target
@@ -43,9 +47,11 @@ PARTS: dict[str, type] = {
     "aggregate": Aggregate,
     "arithmetic": Arithmetic,
     "axis": Axis,
+    "bands": Bands,
     "boosted": Boosted,
     "boostedonmade": BoostedOnMade,
     "calibration": Calibration,
+    "card": Card,
     "cattrees": CatTrees,
     "column": Column,
     "combination": Combination,
@@ -60,6 +66,7 @@ PARTS: dict[str, type] = {
     "formula": Formula,
     "layout": Layout,
     "lighttrees": LightTrees,
+    "line": Line,
     "linear": Linear,
     "logoutcome": LogOutcome,
     "logprofile": LogProfile,
@@ -70,9 +77,11 @@ PARTS: dict[str, type] = {
     "ofrisk": OfRisk,
     "policy": Policy,
     "profile": Profile,
+    "reasonrules": ReasonRules,
     "recipe": Recipe,
     "regressed": Regressed,
     "residuals": Residuals,
+    "rules": Rules,
     "schema": Schema,
     "spline": Spline,
     "surface": Surface,

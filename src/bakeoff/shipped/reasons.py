@@ -1,6 +1,7 @@
 """Why a row scored as it did, in the client's own column names and values."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,33 @@ from bakeoff.features.feature import Feature
 from bakeoff.features.layout import Layout
 from bakeoff.models.effects import EffectModel
 from bakeoff.models.fitted import Fitted
+from bakeoff.parameters import Shipping
+from bakeoff.shipped.deciding import Texts
 from bakeoff.tables.cells import Cells, texts
+from bakeoff.tables.words import find_column
 
-REASONS = 3
 MIN_EFFECT = 0.01  # log-odds; anything smaller is no reason
 BLOCK = 50_000
 OPENING = 40  # characters of a free text
 EFFECT_SCALE = 10  # so that a tenth of a point of effect is a reason
+
+
+@dataclass(frozen=True)
+class ReasonRules:
+    count: int = 3
+    never: tuple[int, ...] = ()  # the features that may not be a reason
+
+    @classmethod
+    def of(cls, layout: Layout, known: Sequence[str], shipping: Shipping) -> "ReasonRules":
+        """A column bars all that is made of it. `known` are all the table's columns."""
+        barred = {
+            column
+            for name in shipping.never_reasons
+            for column in (name not in known and layout.history.made_of(name))
+            or [find_column(name, known, "shipping.never_reasons")]
+        }
+        never = (k for k, each in enumerate(layout.features) if layout.reads(each) & barred)
+        return cls(shipping.reasons, tuple(never))
 
 
 class Explainer(NamedTuple):
@@ -45,40 +66,42 @@ def of_effects(effect: EffectModel, left_alone: Fitted, arms: np.ndarray, sign: 
 
 def give_reasons(
     explainer: Explainer,
+    rules: ReasonRules,
     layout: Layout,
     cells: Mapping[str, Cells],
     typed: Mapping[str, np.ndarray],
+    X: np.ndarray,
     day: float,
     explained: np.ndarray,
     flagged: np.ndarray,
-) -> list[pd.Series]:
-    """Three columns of text, empty where there is none or the row is not among `explained`.
+) -> list[Texts]:
+    """A column for each reason, empty where there is none or the row is not among `explained`.
 
     A flagged row gets what raises its risk most; any other, what moves it most either way.
     """
-    said, ways = [np.array([""], dtype=object)], np.array(explainer.ways, dtype=object)
-    chosen = np.zeros((REASONS, len(flagged)), dtype=np.intp)  # positions in all that is said
+    said = [""]
+    chosen = np.zeros((rules.count, len(flagged)), dtype=np.intp)  # positions in all that is said
     for start in range(0, len(explained), BLOCK):
         rows = explained[start : start + BLOCK]
-        block = {name: values[rows] for name, values in typed.items()}
-        parts = explainer.parts(layout.matrix(block, day), rows)
-        top = _strongest(parts, flagged[rows])
+        parts = explainer.parts(X[rows], rows)
+        parts[:, list(rules.never)] = 0
+        top = _strongest(parts, flagged[rows], rules.count)
         for k in np.unique(top[top >= 0]):
             rank, row = np.nonzero(top == k)
             feature = layout.features[k]
-            shown, value = _show(feature, feature.values(block, day)[row], cells, rows[row])
-            chosen[rank, rows[row]] = sum(map(len, said)) + 2 * value + (parts[row, k] > 0)
-            said.append((f"{feature.name} = " + shown[:, None] + ways).ravel())
-    every = pd.Series(np.concatenate(said), dtype="str")
-    return [every.take(positions).reset_index(drop=True) for positions in chosen]
+            values = feature.values({name: typed[name][rows[row]] for name in feature.columns}, day)
+            shown, value = _show(feature, values, cells, rows[row])
+            chosen[rank, rows[row]] = len(said) + 2 * value + (parts[row, k] > 0)
+            said += [f"{feature.title} = {each}{way}" for each in shown for way in explainer.ways]
+    return [Texts(said, positions) for positions in chosen]
 
 
-def _strongest(parts: np.ndarray, flagged: np.ndarray) -> np.ndarray:
+def _strongest(parts: np.ndarray, flagged: np.ndarray, count: int) -> np.ndarray:
     """Reasons by rows: the feature, or -1 for none."""
     raised = flagged & (parts.max(axis=1) >= MIN_EFFECT)
     weight, rows = np.where(raised[:, None], parts, np.abs(parts)), np.arange(len(parts))
-    top = np.empty((REASONS, len(parts)), dtype=np.intp)
-    for rank in range(REASONS):
+    top = np.empty((count, len(parts)), dtype=np.intp)
+    for rank in range(count):
         best = weight.argmax(axis=1)
         top[rank] = np.where(weight[rows, best] >= MIN_EFFECT, best, -1)
         weight[rows, best] = 0
@@ -87,16 +110,20 @@ def _strongest(parts: np.ndarray, flagged: np.ndarray) -> np.ndarray:
 
 def _show(
     feature: Feature, values: np.ndarray, cells: Mapping[str, Cells], rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[list[str], np.ndarray]:
     """The distinct values in words, and each row's position among them."""
-    position, unique = pd.factorize(values, use_na_sentinel=False)
+    position, unique = (
+        (np.zeros(1, dtype=np.intp), values)
+        if len(values) == 1
+        else pd.factorize(values, use_na_sentinel=False)
+    )
     shown = [feature.show(value, digits=10) for value in unique.tolist()]
     as_typed = ~np.isnan(values) if feature.is_text else feature.is_unseen(values)
     if as_typed.any():
         position[as_typed] = len(shown) + np.arange(np.count_nonzero(as_typed))
         own = texts(pd.Series(cells[feature.columns[0]]).iloc[rows[as_typed]])
         shown += [_opening(cell) if feature.is_text else f"{cell} (new)" for cell in own]
-    return np.array(shown, dtype=object), position
+    return shown, position
 
 
 def _opening(text: str) -> str:

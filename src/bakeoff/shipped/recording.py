@@ -1,5 +1,6 @@
 """Scoring a batch for the log. The first decision on a row stands, unless the user replaces it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -46,14 +47,14 @@ def score_for_log(
 ) -> Recorded:
     """`rest_days` takes the place of the model's own."""
     day, reading = scoring.date or date.today().isoformat(), scoring.model_dump(include=READING)
-    controls = _flagged_in(log, log.batches(), ["control"]) if scoring.control_share else NOBODY
+    controls = flagged_in(log, log.batches(), ["control"]) if scoring.control_share else NOBODY
     if rest_days is None and model.policy:
         rest_days = model.policy.rest_days
     if rest_days and not (model.contents.layout.id or model.contents.layout.group):
         raise InputError("economics.rest_days needs to know who a row is. Set data.id and retrain.")
 
-    def decide(day: str, besides: str = "") -> tuple[Scored, Decisions]:
-        resting = _resting(log, day, rest_days, scoring, besides)
+    def decide(day: str, besides: Collection[str] = ()) -> tuple[Scored, Decisions]:
+        resting = resting_on(log, day, rest_days, scoring, besides)
         scored = model.assess(
             table,
             control_share=scoring.control_share,
@@ -82,7 +83,7 @@ def score_for_log(
             )
         return Recorded(entry, scored, [f"{note} This is logged as a further batch."])
     if rest_days:  # nobody rests from this very batch
-        scored, entry = decide(scoring.date or first.date, besides=first.key)
+        scored, entry = decide(scoring.date or first.date, besides=[first.key])
     if scoring.again == "replace":
         batch = replace(
             entry.batch, key=first.key, date=scoring.date or first.date, role="replaces"
@@ -119,7 +120,11 @@ def score_for_log(
 def _corrected(model: Model, entry: Decisions, log: Log) -> Batch | None:
     """The latest batch of the same day with nearly the same ids, whatever their values were."""
     for batch in reversed(log.batches() if model.contents.layout.id else ()):
-        rows = log.rows(batch, ["id"]) if batch.date == entry.batch.date else None
+        rows = (
+            log.rows(batch, ["id"])
+            if batch.date == entry.batch.date and not batch.was_served
+            else None
+        )
         if rows is not None and entry.rows["id"].isin(rows["id"]).sum() >= SAME_ROWS * max(
             len(rows), len(entry.rows)
         ):
@@ -127,7 +132,7 @@ def _corrected(model: Model, entry: Decisions, log: Log) -> Batch | None:
     return None
 
 
-def _flagged_in(log: Log, batches: list[Batch], marks: list[str]) -> np.ndarray:
+def flagged_in(log: Log, batches: list[Batch], marks: list[str]) -> np.ndarray:
     """The hashes of all who have one of those `marks` in one of the batches."""
     found = [NOBODY]
     for batch in batches:
@@ -187,7 +192,7 @@ def _find_earlier(
             risks[when] = own.predict_proba(table, date=batch.date, **reading)[:, 1]
         return risks[when]
 
-    for batch in log.batches():
+    for batch in (each for each in log.batches() if not each.was_served):
         is_later = scoring.date not in (None, batch.date)
         needed = (SAME_ROWS_LATER if is_later else SAME_ROWS) * len(ids)
         needed = max(min(needed, len(ids) - 2), SAME_ROWS * len(ids))
@@ -246,16 +251,16 @@ def _as_logged(model: Model, scored: Scored, earlier: _Earlier, added: pd.DataFr
 def resting_in(model: Model, log: Log, scoring: Scoring) -> np.ndarray:
     """For a batch that is not logged: all who rest by the model's own `rest_days`."""
     days = model.policy.rest_days if model.policy else None
-    return _resting(log, scoring.date or date.today().isoformat(), days, scoring)
+    return resting_on(log, scoring.date or date.today().isoformat(), days, scoring)
 
 
-def _resting(
-    log: Log, day: str, rest_days: int | None, scoring: Scoring, besides: str = ""
+def resting_on(
+    log: Log, day: str, rest_days: int | None, scoring: Scoring, besides: Collection[str] = ()
 ) -> np.ndarray:
     """Controls rest too, or they would no longer be like those who are acted on."""
     lately = [
         batch
         for batch in (log.batches() if rest_days else ())
-        if batch.key != besides and _days_apart(batch.date, day) < (rest_days or 0)
+        if batch.key not in besides and _days_apart(batch.date, day) < (rest_days or 0)
     ]
-    return _flagged_in(log, lately, ["act", "control"] if scoring.control_share else ["act"])
+    return flagged_in(log, lately, ["act", "control"] if scoring.control_share else ["act"])

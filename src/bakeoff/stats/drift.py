@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from bakeoff.core.weights import Weights, or_ones, quantiles
+
 MIN_SIZE = 0.1
 ALPHA = 0.02  # across all columns of a batch together
 
@@ -35,3 +37,16 @@ def find_shifts(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[Shift]:
         size = max(float(index - freedom * np.sum(1 / totals)), 0.0)
         shifts.append(Shift(size, p_value, size >= MIN_SIZE and p_value < ALPHA))
     return shifts
+
+
+def stability_index(
+    reference: np.ndarray, values: np.ndarray, weights: Weights = None, own_weights: Weights = None
+) -> float:
+    """The population stability index over the reference's tenths, with nothing taken off."""
+    edges = np.unique(quantiles(reference, np.arange(1, 10) / 10, weights))
+    shares = []
+    for each, counted in ((reference, weights), (values, own_weights)):
+        counted = or_ones(counted, len(each))
+        counts = np.bincount(np.searchsorted(edges, each), counted / counted.mean(), len(edges) + 1)
+        shares.append(np.maximum(counts, 0.5) / len(each))  # half a row keeps it finite
+    return float((shares[1] - shares[0]) @ np.log(shares[1] / shares[0]))

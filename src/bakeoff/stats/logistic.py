@@ -46,6 +46,19 @@ def plain_step(hessian: np.ndarray, gradient: np.ndarray, coef: np.ndarray) -> n
     return coef - linalg.cho_solve(factor, gradient, check_finite=False)
 
 
+def step_within(limits: np.ndarray) -> Step:
+    """A step after which `limits @ coef` is 0 or more. The start has to keep to that too."""
+
+    def step(hessian: np.ndarray, gradient: np.ndarray, coef: np.ndarray) -> np.ndarray:
+        root, free = linalg.cholesky(hessian, lower=True), plain_step(hessian, gradient, coef)
+        # The dual of the nearest allowed point is a least-squares problem in non-negative weights.
+        pushes = linalg.solve_triangular(root, limits.T, lower=True)
+        weights = optimize.nnls(pushes, -root.T @ free, maxiter=30 * len(limits))[0]
+        return free + linalg.solve_triangular(root.T, pushes @ weights)
+
+    return step if len(limits) else plain_step
+
+
 def curvature(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
     if len(design) > HESSIAN_ROWS:
         # Rows are kept in proportion to their curvature, so that rare events are not missed.

@@ -38,6 +38,13 @@ class Ranking:
         pairs = (self.new_rows - self.new_events) * (self.events - self.new_events / 2)
         return ratio(pairs.sum(axis=1), events * others)
 
+    def ks(self) -> np.ndarray:
+        """The widest gap between the shares of events and of other rows above a cut."""
+        others = self.rows - self.events
+        return np.abs(ratio(self.events, self.events[:, -1:]) - ratio(others, others[:, -1:])).max(
+            axis=1
+        )
+
     def average_precision(self) -> np.ndarray:
         precision = self.events / np.maximum(self.rows, EPSILON)
         return ratio((self.new_events * precision).sum(axis=1), self.events[:, -1])

@@ -68,9 +68,11 @@ def measure(
 
 
 def _of_risks(ranking: Ranking, mean: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    capture = ranking.capture(TOP_SHARE)
+    capture, auc = ranking.capture(TOP_SHARE), ranking.roc_auc()
     return {
-        "roc_auc": ranking.roc_auc(),
+        "roc_auc": auc,
+        "gini": 2 * auc - 1,
+        "ks": ranking.ks(),
         "average_precision": ranking.average_precision(),
         "capture_at_20": capture,
         "log_loss": mean["log_loss"],

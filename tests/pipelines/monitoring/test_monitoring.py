@@ -141,5 +141,8 @@ def test_the_next_commands_keep_the_controls_and_know_what_is_live(client, monke
     monkeypatch.setattr(Store, "live", lambda _: 2)
     status = client.status()
     assert status.verdict == "retrain"
-    assert list(status.commands) == ["Score the next batch"]
+    assert list(status.commands) == [
+        "Score the next batch",
+        "Learn from the controls whom acting helps",
+    ]
     assert status.notes == ["Version 2 is live now. The verdict is on version 1."]

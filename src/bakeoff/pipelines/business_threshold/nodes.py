@@ -22,8 +22,9 @@ def set_policy(shortlist: Shortlist, development: Development, economics: Econom
     risks = {name: finalist.risk for name, finalist in shortlist.finalists.items()}
     incumbent = None
     if development.incumbent:
-        values = development.extra_columns[development.incumbent]
-        incumbent = fit_incumbent(development.incumbent, values, development.rows)
+        (column,) = development.incumbent.columns
+        values = development.extra_columns[column.name]
+        incumbent = fit_incumbent(column, values, development.rows, development.incumbent_acts)
         risks["incumbent"] = incumbent.risk(values[rows])
     if not economics.given:
         logger.info("No economics are given, so there is no threshold.")

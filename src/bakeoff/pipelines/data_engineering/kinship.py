@@ -16,7 +16,17 @@ from bakeoff.tables.schema import Schema
 SETTLED = 0.05  # the share of an outcome's rows, from which a value that marks them is asked about
 TELLING = 0.55  # an AUC
 AHEAD = 0.01  # the share of rows in which a date may lie ahead by mistake
-CATCHING = ("leak", "held", "excluded", "protected", "weight", "holdout", "incumbent")
+CATCHING = (
+    "leak",
+    "held",
+    "excluded",
+    "protected",
+    "proxy",
+    "treatment",
+    "weight",
+    "holdout",
+    "incumbent",
+)
 
 
 def of_derived(

@@ -15,6 +15,7 @@ from bakeoff.features.feature import plan_features
 from bakeoff.features.history.recipe import Recipe
 from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.parameters import Data, Economics, Report, Split
+from bakeoff.pipelines.data_engineering.annotating import annotated, column_labels
 from bakeoff.pipelines.data_engineering.arms import check_enough
 from bakeoff.pipelines.data_engineering.audit import audit_columns, sample_warnings
 from bakeoff.pipelines.data_engineering.balance import check_random, check_unit_of_draw
@@ -23,6 +24,7 @@ from bakeoff.pipelines.data_engineering.grouping import Grouping, group_rows, gr
 from bakeoff.pipelines.data_engineering.identifiers import ROW_COUNTER
 from bakeoff.pipelines.data_engineering.logs import join_logs
 from bakeoff.pipelines.data_engineering.profiles import ColumnProfile
+from bakeoff.pipelines.data_engineering.proxies import find_proxies, sound_personal
 from bakeoff.pipelines.data_engineering.roles import Roles, told_roles, with_found_roles
 from bakeoff.pipelines.data_engineering.sealing import outcomes_to_look_at, seal
 from bakeoff.pipelines.data_engineering.snapshots import for_folds
@@ -65,6 +67,7 @@ class Unaudited:
     derived: Derived
     recipe: Recipe
     experiment: Experiment | None
+    data: Data
     texts: dict[str, sparse.csr_array] = field(default_factory=dict)  # the n-grams of free text
 
 
@@ -105,6 +108,7 @@ def seal_test_rows(
         derived=table.derived,
         recipe=table.recipe,
         experiment=experiment,
+        data=data,
         sealed_rows=round(rows.all_weights[test].sum()),
         data_checksum=digest(hash_rows([values[name] for name in sorted(values)]), table.y),
     )
@@ -114,7 +118,7 @@ def seal_test_rows(
         rows.take(test),
         table.positions[test],
         identity,
-        schema.only([*roles.protected, *segments, *filter(None, [roles.incumbent])]),
+        schema.only([*roles.protected, *segments]),
         roles.protected,
         tuple(segments),
     )
@@ -122,6 +126,9 @@ def seal_test_rows(
         *sample_warnings(rows.take(train), len(test)),
         *grouping.warnings,
         *holdout.warnings,
+        *_about_people(
+            [name for name in schema.names if name not in {*roles.out, *roles.kept}], roles
+        ),
     )
     # An example of a cell is given only from a column that may be a feature.
     unreadable = [note for name, note in table.unreadable.items() if name not in roles.out]
@@ -157,14 +164,28 @@ def seal_test_rows(
 
 def audit_table(unaudited: Unaudited) -> pd.DataFrame:
     """Decide on every column, with the outcomes of development rows only."""
+    schema, roles = unaudited.schema, unaudited.roles
+    open_ = [each for each in schema.columns if each.name not in roles.out]
+    proxies = find_proxies(
+        schema.only(roles.protected).columns, open_, unaudited.values, unaudited.day
+    )
+    revealing = {
+        n: each.ruling for n, each in proxies.items() if each.reveals and n not in roles.kept
+    }
     audit = audit_columns(
         unaudited.schema,
         unaudited.values,
         unaudited.rows,
-        unaudited.roles,
+        replace(roles, out=roles.out | revealing),
         unaudited.day,
         unaudited.derived,
         unaudited.recipe,
+    )
+    audit["proxy_of"] = (
+        audit["column"].map({name: each.protected for name, each in proxies.items()}).astype("str")
+    )
+    audit["proxy_auc"] = (
+        audit["column"].map({name: each.auc for name, each in proxies.items()}).astype(float)
     )
     dropped = audit[audit["decision"] != "used"]
     if len(dropped) == len(audit):
@@ -196,6 +217,7 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
         derived,
         unaudited.recipe.only(needed),
     )
+    layout = annotated(layout, unaudited.schema, unaudited.values, unaudited.data)
     incumbent = unaudited.roles.incumbent
     is_innocent = (audit["type"] == "date") & audit["decision"].isin(["used", "constant"])
     dates = {name: unaudited.values[name] for name in audit.loc[is_innocent, "column"]}
@@ -218,7 +240,10 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
         extra_columns={
             name: unaudited.values[name] for name in filter(None, [*amounts, incumbent, dated])
         },
-        incumbent=incumbent,
+        incumbent=unaudited.schema.only([incumbent]) if incumbent else None,
+        incumbent_acts=tuple(map(str, unaudited.data.incumbent_acts)),
+        columns=tuple(unaudited.schema.names),
+        labels=column_labels(unaudited.schema, unaudited.data),
         dated_by=unaudited.schema.only([dated]) if dated else None,
         fingerprints=layout.fingerprints(kinds, unaudited.keys, as_read),
         sealed_rows=unaudited.sealed_rows,
@@ -242,6 +267,16 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
     if unaudited.roles.time:
         return development
     return replace(development, trend=find_trend(development, dates))
+
+
+def _about_people(names: list[str], roles: Roles) -> list[str]:
+    if roles.protected or not (found := sound_personal(names)):
+        return []
+    return [
+        f"By its name, {listed(found)} may be a trait that decisions must not rest on. If so, "
+        "list it "
+        "in data.protected; if not, in data.keep."
+    ]
 
 
 def _find_structure(

@@ -69,12 +69,12 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
         optional(data.treatment, "data.treatment"),
         optional(data.block, "data.block"),
     )
-    for name, setting in ((time, "data.time"), (incumbent, "data.incumbent")):
-        if name and schema[name].kind == "category":
-            raise InputError(
-                f"{setting} names '{name}', whose values ({', '.join(schema[name].labels[:3])}) "
-                "have no order. Name a column of numbers or dates, or set its type in data.types."
-            )
+    if time and schema[time].kind == "category":
+        raise InputError(
+            f"data.time names '{time}', whose values ({', '.join(schema[time].labels[:3])}) have "
+            "no "
+            "order. Name a column of numbers or dates, or set its type in data.types."
+        )
 
     told = _made_for_use(table)
     told |= dict.fromkeys(
@@ -86,7 +86,7 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
             time if time and schema[time].kind != "date" else None,
             Ruling("time", "Orders the splits."),
         ),
-        (incumbent, Ruling("incumbent", "The present score, tested beside the finalists.")),
+        (incumbent, Ruling("incumbent", "The present rule, tested beside the finalists.")),
         (test_column, Ruling("holdout", "Marks the client's own test rows.")),
         (weight, Ruling("weight", "How many rows each stands for.")),
         (block if block not in kept else None, Ruling("block", "The arms were drawn within it.")),

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from bakeoff.core.rows import Rows
-from bakeoff.pipelines.handoffs import Check, Results, Shortlist
+from bakeoff.core.errors import listed
+from bakeoff.core.rows import Rows, evenly_spaced
+from bakeoff.pipelines.handoffs import Check, Development, Results, Shortlist
 from bakeoff.stats.intervals import Estimate, Z
 from bakeoff.stats.metrics import metric_title
 
 MIN_DEVELOPMENT_EVENTS, MIN_TEST_EVENTS = 100, 25
+SWEPT_ROWS, SWEPT_VALUES = 100, 50
 SATURATED = 0.001
 STATUS = {True: "passed", False: "failed", None: "not applicable"}
 
@@ -48,6 +50,36 @@ def run_checks(shortlist: Shortlist, results: Results, development: Rows) -> dic
             for code, check in of_the_model.items()
         }
     return of_the_run | of_the_model
+
+
+def directions_hold(shortlist: Shortlist, development: Development) -> dict[str, Check]:
+    """Each feature with a direction is moved through its range on real rows, with the rest held."""
+    rules, X = development.layout.rules, development.X
+    if not (rules.has_directions and shortlist.has_model):
+        return {}
+    rows, against = X[evenly_spaced(len(X), at_most=SWEPT_ROWS)], []
+    for k in np.flatnonzero(rules.directions).tolist():
+        values = X[
+            ~np.isnan(X[:, k]) & ~np.isin(X[:, k], np.array(rules.codes_of(k), dtype=np.float32)), k
+        ]
+        grid = np.unique(np.quantile(values, np.linspace(0, 1, SWEPT_VALUES), method="nearest"))
+        swept = rows.repeat(len(grid), axis=0)
+        swept[:, k] = np.tile(grid, len(rows))
+        steps = np.diff(shortlist.winner.fitted.risk(swept).reshape(len(rows), -1), axis=1)
+        against += [development.layout.features[k].name] * bool(
+            (rules.direction(k) * steps < -1e-12).any()
+        )
+    detail = (
+        f"On {len(rows)} rows, each moved through the column's range, the risk never turns the "
+        "wrong way."
+    )
+    return {
+        "directions": _check(
+            "The directions hold",
+            not against,
+            f"The risk turns in {listed(against)}." if against else detail,
+        )
+    }
 
 
 def _of_experiment(shortlist: Shortlist, results: Results, development: Rows) -> dict[str, Check]:

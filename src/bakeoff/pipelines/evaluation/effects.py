@@ -92,7 +92,7 @@ def values(
         (name, measure): each
         for name, choice in chosen.items()
         for measure, each in {
-            "acted_share": choice > 0,
+            "acted_share": 1.0 * (choice > 0),
             "profit": rows.all_weights.sum() * pick(gains, choice),
             "profit_per_1000": 1000 * pick(gains, choice),
             "events_changed_per_1000": 1000 * pick(benefits, choice),

@@ -10,7 +10,7 @@ import pandas as pd
 from bakeoff.core.digests import digest
 from bakeoff.models import fitted
 from bakeoff.parameters import Split
-from bakeoff.pipelines.evaluation import checks, contest, curves, effects, periods
+from bakeoff.pipelines.evaluation import checks, contest, curves, effects, periods, validation
 from bakeoff.pipelines.handoffs import (
     Decision,
     Development,
@@ -23,6 +23,7 @@ from bakeoff.pipelines.handoffs import (
     Shortlist,
 )
 from bakeoff.policy.policy import Policy
+from bakeoff.shipped.deciding import rank_only
 from bakeoff.shipped.ledger import Ledger, Look, RowSet
 from bakeoff.stats.performance import Contestant, measure
 from bakeoff.stats.reliability import Agreement, agreement
@@ -75,7 +76,7 @@ def open_test_rows(
         met=ledger.with_look(look).met_by(test.identity),
         ledger_is_whole=ledger.is_whole,
     )
-    return results, opened, _predictions(opened, development, policy)
+    return results, opened, _predictions(opened, development, shortlist.winner.fitted, policy)
 
 
 class _Found(NamedTuple):
@@ -96,11 +97,21 @@ def _test_risks(
     test, X, amounts, champion = opened.sealed, opened.X, opened.amounts, shortlist.champion
     rows, y, weights = test.rows, test.rows.y, test.rows.weights
     risks = fitted.risks({name: each.fitted for name, each in shortlist.finalists.items()}, X)
+    theirs = None
     if decision.incumbent and development.incumbent:
-        present = test.schema.read(test.cells).values[development.incumbent]
+        (present,) = development.incumbent.read(test.cells).values.values()
         risks["incumbent"] = decision.incumbent.risk(present)
+        theirs = (
+            np.isin(present, list(decision.incumbent.acts)) if decision.incumbent.acts else None
+        )
     lots = development.layout.lots(test.cells, X)
     contestants = contest.line_up(risks, decision, amounts, lots, weights)
+    if theirs is not None and (facts := decision.facts):
+        # What the client does today is priced as it is, whatever the threshold or the limits.
+        today = theirs * facts.out_of_fold.everybody_gets
+        contestants["incumbent"] = Contestant(
+            risks["incumbent"], {**contestants["incumbent"].decisions, "": today}
+        )
     draws = measure(
         contestants, y, amounts.stakes(y) if amounts else None, rows.groups, seed, weights
     )
@@ -114,6 +125,25 @@ def _test_risks(
             shortlist, development.rows.take(shortlist.held_out), risks, rows
         ),
     }
+    if shortlist.has_model:
+        points, held_out = (
+            shortlist.winner.fitted.card_points(X),
+            development.rows.take(shortlist.held_out),
+        )
+        stages = {"out of fold": (held_out, shortlist.winner.risk), "test": (rows, risk)}
+        tables |= {
+            "separation": validation.separation(stages),
+            "score_bands": validation.score_bands(rows, risk, points),
+            "cut_offs": validation.cut_offs(rows, risk, points, amounts),
+        }
+        if "incumbent" in risks:
+            if "" in contestants["incumbent"].decisions:
+                theirs = contestants["incumbent"].decisions[""] > 0
+            elif theirs is None:
+                theirs = rank_only(risks["incumbent"], lots).flagged
+            tables["swaps"] = validation.swaps(
+                rows, risk, None if choice is None else choice > 0, theirs, lots
+            )
     found = _Found(
         estimates={key: draw.estimate() for key, draw in draws.items()},
         leads=contest.paired_leads(draws, champion, contestants, rows, amounts),
@@ -168,7 +198,7 @@ def _test_effects(
 
 
 def _predictions(
-    opened: OpenedRows, development: Development, policy: Policy | None
+    opened: OpenedRows, development: Development, champion: fitted.Fitted, policy: Policy | None
 ) -> pd.DataFrame:
     layout, test, choice = development.layout, opened.sealed, opened.choice
     columns = {
@@ -176,6 +206,8 @@ def _predictions(
         "outcome": test.rows.y,
         "probability": opened.risk,
     }
+    if (points := champion.card_points(opened.X)) is not None:
+        columns["score"] = points
     if development.experiment and opened.effects is not None:
         arms = development.experiment.arms
         columns["arm"] = np.array(arms)[test.rows.arms]
@@ -190,7 +222,8 @@ def _predictions(
 
 def check_method(shortlist: Shortlist, results: Results, development: Development) -> MethodChecks:
     return MethodChecks(
-        checks.run_checks(shortlist, results, development.rows),
+        checks.run_checks(shortlist, results, development.rows)
+        | checks.directions_hold(shortlist, development),
         {name: checks.agrees_with_cv(shortlist, results, name) for name in shortlist.finalists},
     )
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bakeoff.core.rows import Rows
 from bakeoff.pipelines.handoffs import Decision, Development, Periods, SealedRows, Shortlist
+from bakeoff.stats.drift import stability_index
 from bakeoff.stats.influence import on_roc_auc
 from bakeoff.stats.intervals import Z, mean_estimate, rate_estimate
 from bakeoff.stats.metrics import roc_auc
@@ -69,12 +70,14 @@ def period_table(column: Column, stages: Mapping[str, Stage]) -> pd.DataFrame:
     """A row per stage and period, earliest first. Rows without a date are left out."""
     times = np.concatenate([stage.times for stage in stages.values()])
     period, labels = _periods(column, times)
+    first = next(iter(stages.values()))
     ends, records = np.cumsum([len(stage.times) for stage in stages.values()]), []
     for (name, stage), own in zip(stages.items(), np.split(period, ends[:-1]), strict=True):
         for k in np.unique(own[own >= 0]):
-            records.append(
-                {"stage": name, "period": labels[k], "order": k, **_measure(stage, own == k)}
-            )
+            record = {"stage": name, "period": labels[k], "order": k, **_measure(stage, own == k)}
+            weights = first.rows.weights, stage.rows.take(own == k).weights
+            index = stability_index(first.risk, stage.risk[own == k], *weights)
+            records.append(record | {"stability_index": index})
     return pd.DataFrame(records)
 
 

@@ -11,7 +11,8 @@ from bakeoff.engine.cache import Cache, remembered
 from bakeoff.engine.problem import Problem
 from bakeoff.features.encoding import Encoded
 from bakeoff.models.explaining.subject import Subject, Tables
-from bakeoff.parameters import Compute
+from bakeoff.parameters import Compute, Economics, Report, is_adverse
+from bakeoff.pipelines.explanation.directions import direction_table
 from bakeoff.pipelines.explanation.effects import partial_dependence
 from bakeoff.pipelines.explanation.importance import permutation_importance
 from bakeoff.pipelines.explanation.responses import explain_effects
@@ -28,6 +29,8 @@ def explain_on_test_rows(
     development: Development,
     compute: Compute,
     cache: Path | None,
+    report: Report,
+    economics: Economics,
 ) -> Tables:
     """Each finalist's `importance`, and the champion's results by `segments`."""
     if not shortlist.has_model:
@@ -46,7 +49,7 @@ def explain_on_test_rows(
     )
     segmenters = choose_segmenters(opened, development, importance)
     act = None if opened.choice is None else opened.choice > 0
-    segments = segment_table(segmenters, opened.risk, act, rows)
+    segments = segment_table(segmenters, opened.risk, act, rows, is_adverse(report, economics))
     return {"importance": importance, "segments": segments}
 
 
@@ -67,6 +70,10 @@ def explain_finalists(
     )
     position = {feature.name: k for k, feature in enumerate(features)}
     leading = [position[name] for name in ranked["feature"].head(LEADING_FEATURES)]
+    if development.layout.rules.has_directions and len(
+        found := direction_table(shortlist, development)
+    ):
+        on_test_rows = on_test_rows | {"directions": found}
     return on_test_rows | remembered(
         _cache(shortlist, cache, compute),
         lambda: _workings(shortlist, leading, development, plan),
@@ -102,7 +109,13 @@ def _workings(
 
     def first_fold() -> tuple[Encoded, Encoded, np.ndarray]:
         levels = development.layout.levels[seen]
-        problem = Problem(winner.seen(development.X), development.rows, levels, plan.outer)
+        problem = Problem(
+            winner.seen(development.X),
+            development.rows,
+            levels,
+            plan.outer,
+            rules=winner.encoder.rules,
+        )
         return *problem.encoded(0), development.y[plan.outer[0].test]
 
     members = {

@@ -13,6 +13,8 @@ def create_pipeline() -> Pipeline:
                 "development": "development_rows",
                 "compute": "params:compute",
                 "cache": "fit_cache",
+                "report": "params:report",
+                "economics": "params:economics",
             },
             outputs="test_explanations",
             name="explain_on_test_rows",

@@ -14,7 +14,7 @@ MINOR = 0.2  # of the foremost feature's part
 
 
 def explain_effects(shortlist: Shortlist, opened: OpenedRows, development: Development) -> Tables:
-    drivers, segmenters = _drivers(shortlist, development), named_segmenters(opened)
+    drivers, segmenters = _drivers(shortlist, development), named_segmenters(opened, development)
     features = {each.name: (k, each) for k, each in enumerate(development.layout.features)}
     for name in drivers.loc[~drivers["noise"], "feature"].head(LEADING):
         k, feature = features[name]

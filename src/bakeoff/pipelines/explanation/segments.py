@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.core.rows import Rows
+from bakeoff.parameters import Label
 from bakeoff.pipelines.handoffs import Development, OpenedRows
 from bakeoff.stats.intervals import bootstrap, weighted_means
 from bakeoff.stats.metrics import Resampler, ratio
+from bakeoff.tables.schema import Column
+from bakeoff.tables.words import meaning
 
 MAX_LEVELS = 10
 SMALL_ROWS, SMALL_EVENTS = 50, 10
@@ -22,24 +25,33 @@ class Segmenter(NamedTuple):
     protected: bool
 
 
-def named_segmenters(opened: OpenedRows) -> dict[str, Segmenter]:
+def named_segmenters(opened: OpenedRows, development: Development) -> dict[str, Segmenter]:
     """The protected columns, and the segments of the settings."""
     test = opened.sealed
     values = test.schema.read(test.cells).values
     columns = {name: test.schema[name] for name in (*test.protected, *test.segments)}
     return {
         name: Segmenter(
-            values[name], column.kind == "category", column.show, name in test.protected
+            values[name],
+            column.kind == "category",
+            _labelled(column, development),
+            name in test.protected,
         )
         for name, column in columns.items()
     }
+
+
+def _labelled(column: Column, development: Development) -> Callable[[float], str]:
+    labels = development.labels.get(column.name, Label()).values
+    texts = {meaning(value): text for value, text in labels.items()}
+    return lambda value: texts.get(meaning(column.show(value)), column.show(value))
 
 
 def choose_segmenters(
     opened: OpenedRows, development: Development, importance: pd.DataFrame
 ) -> dict[str, Segmenter]:
     """The protected columns and the named segments, or else the champion's leading category."""
-    test, X, segmenters = opened.sealed, opened.X, named_segmenters(opened)
+    test, X, segmenters = opened.sealed, opened.X, named_segmenters(opened, development)
     if not test.segments:
         features = {
             feature.name: (k, feature) for k, feature in enumerate(development.layout.features)
@@ -52,9 +64,16 @@ def choose_segmenters(
 
 
 def segment_table(
-    segmenters: Mapping[str, Segmenter], risk: np.ndarray, act: np.ndarray | None, rows: Rows
+    segmenters: Mapping[str, Segmenter],
+    risk: np.ndarray,
+    act: np.ndarray | None,
+    rows: Rows,
+    is_adverse: bool = False,
 ) -> pd.DataFrame:
-    """A row per column and level. `action_ratio` is to the highest rate of a level not `small`."""
+    """A row per column and level. Each ratio is to the highest such rate of a level not `small`.
+
+    The gaps in error rates are to the level with the highest `favourable_rate`.
+    """
     records = []
     for column, segmenter in segmenters.items():
         levels = levels_of(segmenter)
@@ -64,7 +83,7 @@ def segment_table(
             or min(events[label], inside.sum() - events[label]) < SMALL_EVENTS
             for label, inside in levels.items()
         }
-        found = _measure(levels, small, risk, act, rows)
+        found = _measure(levels, small, risk, act, rows, is_adverse)
         for label, inside in levels.items():
             record = {"column": column, "protected": segmenter.protected, "level": label}
             record |= {"rows": int(inside.sum()), "events": events[label], "small": small[label]}
@@ -81,22 +100,23 @@ def _measure(
     risk: np.ndarray,
     act: np.ndarray | None,
     rows: Rows,
+    is_adverse: bool,
 ) -> dict[tuple[str, str], tuple[float, float, float]]:
-    per_row = {"observed": rows.y, "predicted": risk} | (
-        {} if act is None else {"action_rate": act}
-    )
+    per_row = {"observed": rows.y, "predicted": risk}
+    if act is not None:
+        favoured = ~act if is_adverse else act
+        per_row |= {"action_rate": act, "favourable_rate": favoured, "hits": act * rows.y}
     large = [label for label in levels if not small[label]] or list(levels)
-    reference = (
-        None
-        if act is None
-        else max(
+
+    def highest(values: np.ndarray) -> str:
+        return max(
             large,
             key=lambda label: np.average(
-                act[levels[label]], weights=rows.all_weights[levels[label]]
+                values[levels[label]], weights=rows.take(levels[label]).weights
             ),
         )
-    )
 
+    references = {} if act is None else {"action": highest(act), "favourable": highest(favoured)}
     positions = {label: np.flatnonzero(inside) for label, inside in levels.items()}
     resamplers = {label: Resampler(rows.y[own], risk[own]) for label, own in positions.items()}
     means_under = {
@@ -109,11 +129,23 @@ def _measure(
         for label, inside in positions.items():
             own = weights.take(inside, axis=1)
             means = means_under[label](own) | {"roc_auc": resamplers[label].ranking(own).roc_auc()}
+            means["calibration_gap"] = means["observed"] - means["predicted"]
+            if references:
+                hits = means.pop("hits")
+                means["false_alarm_rate"] = ratio(
+                    means["action_rate"] - hits, 1 - means["observed"]
+                )
+                means["miss_rate"] = 1 - ratio(hits, means["observed"])
             found |= {(label, figure): values for figure, values in means.items()}
-        if reference is not None:
-            highest = found[reference, "action_rate"]
-            for label in levels:
-                found[label, "action_ratio"] = ratio(found[label, "action_rate"], highest)
+        for label in levels if references else ():
+            for kind, reference in references.items():
+                found[label, f"{kind}_ratio"] = ratio(
+                    found[label, f"{kind}_rate"], found[reference, f"{kind}_rate"]
+                )
+            for error in ("false_alarm", "miss"):
+                found[label, f"{error}_gap"] = (
+                    found[label, f"{error}_rate"] - found[references["favourable"], f"{error}_rate"]
+                )
         return found
 
     draws = bootstrap(figures, len(risk), rows.groups, weights=rows.weights, resamples=400)

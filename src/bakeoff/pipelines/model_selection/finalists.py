@@ -9,7 +9,7 @@ from bakeoff.core.digests import digest
 from bakeoff.core.errors import InputError
 from bakeoff.engine.fits import Refit, plain_fold, refit
 from bakeoff.engine.runner import Engine, Job
-from bakeoff.models.calibration import choose_calibration
+from bakeoff.models.calibration import UNCALIBRATED, choose_calibration
 from bakeoff.models.catalogue import Candidate
 from bakeoff.models.family import Setting, expand
 from bakeoff.models.fitted import Fitted, Member
@@ -44,19 +44,33 @@ def finalise(
             for member, w in zip(members, weights, strict=True)
             if w or not weights.any()
         }
+        is_card = len(members) == 1 and recipes[name][0].family.supports.points
         calibration, risk, losses = choose_calibration(
-            raw, held_out, fold, "none" if name == "baseline" else method, first_rate=first_rate
+            raw,
+            held_out,
+            fold,
+            "none" if name == "baseline" else method,
+            first_rate=first_rate,
+            straight=is_card,
         )
+        own_refits, own_recipes = refits, recipes
+        if is_card and (intercept or calibration.method != "none"):
+            # The printed points have to be the whole model, so the card is made on that scale.
+            stretch = float(calibration.slopes[0])
+            scale = {"shift": calibration.intercept + stretch * intercept, "stretch": stretch}
+            candidate, setting = recipes[name][0], recipes[name][1] | scale
+            own_refits = {name: engine.run([Job(refit, candidate, (setting,))], "The card")[0]}
+            own_recipes, intercept, calibration = {name: (candidate, setting)}, 0.0, UNCALIBRATED
         encoder, kept = refits[members[0]].encoder, refits[members[0]].kept
         fitted = [
-            Member(m, w, p) for m, w in used.items() if (p := refits[m].predictor) is not None
+            Member(m, w, p) for m, w in used.items() if (p := own_refits[m].predictor) is not None
         ]
         assert encoder is not None
         edges = {k: v for m in used for k, v in grid_edges(*_tuned(entries[m])).items()}
         finalists[name] = Finalist(
             title=entries[name].title,
             fitted=Fitted(name, encoder, tuple(fitted), intercept, calibration, kept),
-            recipes=tuple(recipes[member] for member in used),
+            recipes=tuple(own_recipes[member] for member in used),
             raw_risk=expit(raw),
             risk=risk,
             calibration_losses=losses,
@@ -65,7 +79,7 @@ def finalise(
             grid_edges=tuple(choice for choice in edges if edges[choice]) if edges else None,
             fingerprint=digest(
                 engine.data,
-                [recipes[m][1] for m in used],
+                [own_recipes[m][1] for m in used],
                 name,
                 [round(w, 6) for w in used.values()],
                 calibration.slopes.round(6),

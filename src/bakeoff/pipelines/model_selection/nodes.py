@@ -11,8 +11,8 @@ from bakeoff.engine.runner import Engine
 from bakeoff.features.screening import WIDE
 from bakeoff.models.catalogue import BLEND, candidate_names, make_candidates
 from bakeoff.parameters import Compute, Economics, Selection, Split
-from bakeoff.pipelines.handoffs import Development, Finalist, FoldPlan, Shortlist
-from bakeoff.pipelines.model_selection import folds, leaderboard
+from bakeoff.pipelines.handoffs import Development, FoldPlan, Shortlist
+from bakeoff.pipelines.model_selection import constraints, folds, leaderboard
 from bakeoff.pipelines.model_selection.effects.choosing import choose_learner
 from bakeoff.pipelines.model_selection.effects.learners import Trials, try_learners
 from bakeoff.pipelines.model_selection.effects.outcomes import OutcomeFitter
@@ -58,7 +58,8 @@ def cross_validate(
     engine = _engine(development, plan, selection, compute, cache)
     blend = BLEND in candidate_names(selection)
     candidates = [with_named_input(each, development) for each in make_candidates(selection)]
-    entries = run_candidates(engine, candidates, plan, blend=blend)
+    kept_out = constraints.unfit(candidates, selection, development.layout.rules)
+    entries = run_candidates(engine, candidates, plan, blend=blend, unfit=kept_out)
     models = {name: entry for name, entry in entries.items() if name != "baseline"}
     if all(entry.failed for entry in models.values()):
         causes = " ".join(f"{name}: {entry.problems[:300]}." for name, entry in models.items())
@@ -104,6 +105,7 @@ def choose_champion(
     selection: Selection,
     compute: Compute,
     cache: Path | None,
+    economics: Economics,
 ) -> tuple[Shortlist, pd.DataFrame]:
     """Apply the constraints and the tie rule; refit and calibrate the champion and its rivals.
 
@@ -119,7 +121,7 @@ def choose_champion(
     # A limit on scoring time is for the model that would ship, so then all are refitted.
     limited = selection.max_latency_ms is not None
     fitted = finalise(everyone, entries, engine, plan, selection.calibration) if limited else {}
-    ruled_out = _rule_out(ranked, entries, fitted, selection)
+    ruled_out = constraints.rule_out(ranked, entries, fitted, selection, development.layout.rules)
     allowed = [name for name in ranked if name not in ruled_out]
 
     def beats_baseline(name: str) -> bool:
@@ -138,7 +140,8 @@ def choose_champion(
         champion, reason = allowed[0], "best"
 
     readable = [name for name in allowed if entries[name].explainability == 1]
-    foremost = [champion, ranked[0], allowed[0], *readable[:1], *allowed]
+    card = [name for name in allowed if name == "scorecard"]  # whoever names it wants to see it
+    foremost = [champion, ranked[0], allowed[0], *(card or readable[:1]), *allowed]
     names = list(dict.fromkeys(foremost))[:FINALISTS]
     wanted = list(dict.fromkeys([*names, "baseline"]))
     fitted = fitted or finalise(wanted, entries, engine, plan, selection.calibration)
@@ -168,6 +171,9 @@ def choose_champion(
         rubric,
         board.set_index("candidate"),
         engine.content,
+        direction_cost=constraints.cost_of_directions(
+            champion, entries, engine, plan, development, selection, economics
+        ),
     )
     return shortlist, board
 
@@ -202,25 +208,6 @@ def _engine(
         metric,
         development.texts,
         screening=development.X.shape[1] > WIDE and not by_name,
+        rules=development.layout.rules,
     )
     return Engine(problem, compute, cache)
-
-
-def _rule_out(
-    names: list[str], entries: dict[str, Entry], fitted: dict[str, Finalist], selection: Selection
-) -> dict[str, str]:
-    """The candidates that break a constraint, each with how."""
-    ruled_out = {}
-    for name in names:
-        if selection.explainable and entries[name].explainability < 1:
-            ruled_out[name] = "it is not explainable"
-        elif (limit := selection.max_latency_ms) and fitted[name].record_ms > limit:
-            took = fitted[name].record_ms
-            ruled_out[name] = f"it takes {took:.2g} ms a record, over the limit of {limit:g}"
-    if len(ruled_out) == len(names):
-        reasons = "; ".join(f"{name}: {reason}" for name, reason in ruled_out.items())
-        raise InputError(
-            f"The constraints rule out every candidate ({reasons}). Relax selection.explainable "
-            "or selection.max_latency_ms, or add a simpler family."
-        )
-    return ruled_out

@@ -50,6 +50,7 @@ def create_pipeline() -> Pipeline:
                 "selection": "params:selection",
                 "compute": "params:compute",
                 "cache": "fit_cache",
+                "economics": "params:economics",
             },
             outputs=["shortlist", "leaderboard"],
             name="choose_champion",

@@ -1,7 +1,7 @@
 """Cross-validating every candidate, and what the folds say about its settings."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -69,8 +69,14 @@ class Entry:
 
 
 def run_candidates(
-    engine: Engine, candidates: Sequence[Candidate], plan: FoldPlan, *, blend: bool
+    engine: Engine,
+    candidates: Sequence[Candidate],
+    plan: FoldPlan,
+    *,
+    blend: bool,
+    unfit: Collection[str] = (),
 ) -> dict[str, Entry]:
+    """The `unfit` candidates are scored, but kept out of the blend."""
     # Fold by fold, so that a worker encodes each once; slow families first, so that none runs last.
     order = sorted(candidates, key=lambda candidate: -candidate.family.complexity)
     results = (_nested if plan.inner else _one_level)(engine, order)
@@ -86,8 +92,12 @@ def run_candidates(
             _problems(candidate, errors),
         )
     if blend:
-        members = blend_members([c for c in candidates if not entries[c.name].failed])
-        entries[BLEND] = Entry(None, [], [], "Fewer than two other families could be fitted.")
+        members = blend_members(
+            [c for c in candidates if not entries[c.name].failed and c.name not in unfit]
+        )
+        entries[BLEND] = Entry(
+            None, [], [], "Fewer than two other families could be fitted, and may ship."
+        )
         if len(members) > 1:
             parts = {member.name: entries[member.name].folds for member in members}
             folds, weights = blend_folds(parts, plan, engine.problem.rows)

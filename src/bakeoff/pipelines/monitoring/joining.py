@@ -27,6 +27,12 @@ def join_outcomes(
     read = {key: log.rows(batch, ["id", "key", "probability"]) for key, batch in batches.items()}
     logged = {key: rows for key, rows in read.items() if rows is not None}
     given = _read(table, layout, settings)
+    # Of the service's decisions on one id, an outcome belongs to the latest that came before it.
+    later = np.zeros(0, dtype=np.uint64)
+    for key in reversed([key for key in logged if batches[key].was_served]):
+        is_earlier = batches[key].date <= (settings.date or batches[key].date)
+        logged[key] = logged[key][~logged[key]["id"].isin(later) & is_earlier]
+        later = np.append(later, logged[key]["id"])
     if layout.id is None and match_column(layout.id_name, table) is None:
         logged = {key: rows for key, rows in logged.items() if len(rows) == len(given)}
     chosen = _whose(given, logged, batches)

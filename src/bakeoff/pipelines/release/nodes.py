@@ -36,6 +36,7 @@ from bakeoff.shipped.ledger import LOOK
 from bakeoff.shipped.model import Contents
 from bakeoff.shipped.profile import Profile, profile
 from bakeoff.shipped.provenance import CrossValidated, Provenance, installed_libraries
+from bakeoff.shipped.reasons import ReasonRules
 from bakeoff.shipped.store import MODEL, TRAINED_ON, TRUST, Store
 
 LEADING_ROWS = 100  # on which the leading features are found
@@ -76,7 +77,16 @@ def choose_final_fit(
 
     X, rows = np.vstack([development.X, opened.X]), development.rows.followed_by(test.rows)
     levels = development.layout.levels[winner.fitted.positions]
-    engine = Engine(Problem(winner.fitted.seen(X), rows, levels), compute, cache)
+    engine = Engine(
+        Problem(
+            winner.fitted.seen(X),
+            rows,
+            levels,
+            rules=development.layout.rules.take(winner.fitted.positions),
+        ),
+        compute,
+        cache,
+    )
     jobs = [Job(refit, candidate, (setting,)) for candidate, setting in winner.recipes]
     refits = engine.run(jobs, "Refit on all rows")
     if errors := [cause for each in refits for cause in each.errors.values()]:
@@ -106,6 +116,7 @@ def assemble_model(
     winner, layout = shortlist.winner, development.layout
     policy = decision.policies.get(shortlist.champion)
     settings = plain(Parameters.of(parameters).model_dump(include=set(STUDY_SECTIONS)))
+    reasons = ReasonRules.of(layout, development.columns, Parameters.of(parameters).shipping)
     checksum = development.data_checksum
     provenance = Provenance(
         champion=shortlist.champion,
@@ -123,7 +134,9 @@ def assemble_model(
         test=results.of(shortlist.champion),
         encoding=development.encoding,
         event_rate=_event_rate(development, shortlist),
-        fingerprint=digest(winner.fingerprint, policy, layout, checksum, final.on_all_rows),
+        fingerprint=digest(
+            winner.fingerprint, policy, layout, checksum, final.on_all_rows, reasons
+        ),
     )
     profiles = _profiles(development, final.fitted, winner.effect)
     hashes = io.BytesIO()
@@ -134,7 +147,14 @@ def assemble_model(
         LOOK: as_json(results.look),
     }
     contents = Contents(
-        layout, final.fitted, policy, profiles, final.score_profile, provenance, winner.effect
+        layout,
+        final.fitted,
+        policy,
+        profiles,
+        final.score_profile,
+        provenance,
+        winner.effect,
+        reasons,
     )
     return Assembled(contents, final.expected, files, bool(development.held))
 

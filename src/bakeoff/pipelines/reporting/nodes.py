@@ -66,8 +66,8 @@ def draw_figures(tables: Tables, summary: Summary, compute: Compute, cache: Path
     from bakeoff.pipelines.reporting.figures.gallery import draw_all
 
     logger.info("Drawing the figures")
-    images, drawn = draw_all(tables, summary, compute, Cache.of(cache, compute))
-    return Gallery(images, tables | drawn)
+    images, drawn = draw_all(_labelled(tables, summary), summary, compute, Cache.of(cache, compute))
+    return Gallery(images, drawn | tables)
 
 
 def write_pages(summary: Summary, gallery: Gallery) -> Pages:
@@ -80,7 +80,10 @@ def write_pages(summary: Summary, gallery: Gallery) -> Pages:
         decision=list(opening.decision(say)),
         sections=recommendation.sections(say),
         metric=metric_title(summary.selection.metric),
-        tables={name: plain(table.to_dict("records")) for name, table in gallery.tables.items()},
+        tables={
+            name: plain(table.to_dict("records"))
+            for name, table in _labelled(gallery.tables, summary).items()
+        },
         figures=gallery.figures,
     )
     return Pages(recommendation.markdown(say), report)
@@ -114,6 +117,16 @@ def publish(
         live,
         Message(lines),
     )
+
+
+def _labelled(tables: Tables, summary: Summary) -> Tables:
+    """For people: with labels in place of the names of columns. The audit keeps to the names."""
+    labels = dict.fromkeys(("feature", "first", "second", "column"), summary.words.columns)
+    if not summary.words.columns:
+        return tables
+    return {
+        name: each if name == "audit" else each.replace(labels) for name, each in tables.items()
+    }
 
 
 def _is_as_planned(release: Release, store: Store, is_held: bool) -> bool:

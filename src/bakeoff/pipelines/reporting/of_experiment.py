@@ -93,7 +93,7 @@ def evidence(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[Point]:
             f"all in cross-validation. The test {agrees} that."
         )
         if s.columns.leading:
-            yield Point(f"The effect depends most on {names(s.columns.leading[:3])}.", SHOULD)
+            yield Point(f"The effect depends most on {say.labels(s.columns.leading[:3])}.", SHOULD)
 
 
 def trade_offs(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[Point]:

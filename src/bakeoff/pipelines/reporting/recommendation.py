@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bakeoff.core.pages import percent
 from bakeoff.models.catalogue import BLEND, MADE
 from bakeoff.pipelines.handoffs import Trend
-from bakeoff.pipelines.reporting import of_experiment
+from bakeoff.pipelines.reporting import of_approval, of_experiment
 from bakeoff.pipelines.reporting.decision import advice, decision
 from bakeoff.pipelines.reporting.of_actions import action_points, assumed_rates
 from bakeoff.pipelines.reporting.points import MAY, MUST, SHOULD, Point
@@ -35,7 +35,7 @@ def sections(say: Vocabulary) -> dict[str, list[Point]]:
             *_tested_on(say),
             *_over_time(say),
         ],
-        "Trade-offs": list(_trade_offs(say)),
+        "Trade-offs": [*_trade_offs(say), *of_approval.cost_of_directions(say)],
         "Risks": list(_risks(say)),
         "Next steps": list(_next_steps(say)),
         "What the model cannot decide": list(_limits(say)),
@@ -81,7 +81,11 @@ def _comparison(say: Vocabulary) -> Iterator[Point]:
         return
     among = f"Among {len(fitted)} models" if len(fitted) > 1 else "As the only model"
     text = f"{among} on {where}, it had {metric} {say.score(board[champion].mean)}"
-    rivals = [n for n in fitted if n not in (champion, best) and board[n].verdict != "worse"]
+    rivals = [
+        n
+        for n in fitted
+        if n not in (champion, best, *chosen.ruled_out) and board[n].verdict != "worse"
+    ]
     leader = f"{capital(say.title(best))} scored best ({say.score(board[best].mean)})"
     if champion != best:
         why = {
@@ -94,7 +98,7 @@ def _comparison(say: Vocabulary) -> Iterator[Point]:
         yield Point(f"{text}. {leader}, {why}.")
         if champion in chosen.profit_differences and chosen.reason != "money":
             yield Point(_price(say, chosen.profit_differences[champion]))
-    elif len(fitted) > 1 and not rivals:
+    elif len(fitted) > 1 and all(board[n].verdict in ("worse", "best") for n in fitted):
         yield Point(f"{text}, clearly ahead of all others.")
     else:
         yield Point(f"{text}{', the best' if rivals else ''}.")
@@ -139,13 +143,14 @@ def _test(say: Vocabulary) -> Iterator[Point]:
         lead = s.incumbent.champion_lead
         auc = lead["roc_auc"]
         text = (
-            f"Against the present score, ROC AUC differs by {auc.value:+.3f} ({auc.low:+.3f} "
+            f"Against the present rule, ROC AUC differs by {auc.value:+.3f} ({auc.low:+.3f} "
             f"to {auc.high:+.3f})"
         )
         if profit := lead.get("profit"):
             text += f" and profit by {say.money(profit.value)} ({say.money_range(profit)})"
         verdict = "better" if auc.low > 0 else "worse" if auc.high < 0 else "no clearly better"
         yield Point(f"{text}: the model ranks {verdict}.")
+        yield from of_approval.swaps(say)
     if s.columns.screened:
         yield Point(
             f"The table is wide, so the models saw only the {len(s.columns.screened)} features "
@@ -153,7 +158,7 @@ def _test(say: Vocabulary) -> Iterator[Point]:
             SHOULD,
         )
     if s.columns.leading:
-        yield Point(f"It relies most on {names(s.columns.leading[:3])}.", SHOULD)
+        yield Point(f"It relies most on {say.labels(s.columns.leading[:3])}.", SHOULD)
     if s.columns.made:
         yield Point(f"It also combines columns, as in {quoted(s.columns.made[0])}.", MAY)
 
@@ -248,6 +253,8 @@ def _risks(say: Vocabulary) -> Iterator[Point]:
             else "were dropped as leaks: they give"
         )
         yield (Point(f"{names(leaks, 8)} {what} the outcome away. `data.keep` overrules."))
+    yield from of_approval.fairness(say)
+    yield from of_approval.disagreements(say)
     if s.data.sampling or not s.experiment:
         yield Point(_event_rate(say))
     yield from _jump(say)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from bakeoff.models.explaining.subject import Tables
-from bakeoff.parameters import Economics, Report, Selection
+from bakeoff.parameters import Economics, Report, Selection, is_adverse
 from bakeoff.pipelines.handoffs import (
     BY_RISK,
     ONE_ACTION,
@@ -19,6 +19,7 @@ from bakeoff.pipelines.handoffs import (
     Results,
     Shortlist,
 )
+from bakeoff.pipelines.reporting.gaps import find_gaps
 from bakeoff.pipelines.reporting.summary import (
     ArmFacts,
     Columns,
@@ -27,10 +28,12 @@ from bakeoff.pipelines.reporting.summary import (
     DataSummary,
     ExperimentFacts,
     ModelFacts,
+    Proxy,
     Question,
     SelectionSummary,
     Standing,
     Summary,
+    Swap,
     TableFacts,
     Tested,
     TestedFinalist,
@@ -59,7 +62,8 @@ def summarise_data(
         columns=_columns(audit, explanations, shortlist, development),
         held=list(development.held),
         data=TableFacts(*(facts[field.name] for field in fields(TableFacts))),
-        words=_words(report, findings, economics),
+        words=_words(report, findings, economics, development),
+        gaps=find_gaps(explanations.get("segments")),
     )
 
 
@@ -85,6 +89,7 @@ def summarise_selection(
         },
         ruled_out=shortlist.ruled_out,
         rubric=None if rubric is None else rubric.set_index("candidate").to_dict("index"),
+        direction_cost=shortlist.direction_cost,
     )
     return SelectionSummary(shortlist.champion, shortlist.best, comparison)
 
@@ -116,6 +121,8 @@ def summarise_test(
         test=tested[shortlist.champion],
         without_model={name: tested[name] for name in SIMPLE_RULES if name in tested},
         incumbent=tested.get("incumbent"),
+        incumbent_acts=list(decision.incumbent.acts.values()) if decision.incumbent else [],
+        swaps=_swaps(results.tables.get("swaps")),
         finalists=finalists,
         checks=checks.by_code,
         test_rows_have_met=results.met,
@@ -160,7 +167,9 @@ def summarise(
     )
 
 
-def _words(report: Report, findings: Findings, economics: Economics) -> Words:
+def _words(
+    report: Report, findings: Findings, economics: Economics, development: Development
+) -> Words:
     target = findings.target
     unnamed = target.name if findings.snapshots else None
     return Words(
@@ -175,6 +184,9 @@ def _words(report: Report, findings: Findings, economics: Economics) -> Words:
         target=target.name,
         labels=target.events,
         event_is_wanted=economics.event_value is not None,
+        action_is_adverse=is_adverse(report, economics),
+        columns={name: each.name for name, each in development.labels.items() if each.name}
+        | {each.name: each.label for each in development.layout.features if each.label},
     )
 
 
@@ -210,7 +222,32 @@ def _columns(
         noise=noise,
         screened=None if kept is None else [features[k].name for k in kept[kept < len(features)]],
         made=_made(explanations, shortlist),
+        proxies={
+            row.column: Proxy(row.proxy_of, row.proxy_auc)
+            for row in audit.dropna(subset="proxy_auc")
+            .sort_values("proxy_auc", ascending=False)
+            .itertuples()
+        },
+        directions={f.name: "up" if f.direction > 0 else "down" for f in features if f.direction},
+        disagreements=_disagreements(explanations.get("directions")),
     )
+
+
+def _disagreements(table: pd.DataFrame | None) -> dict[str, tuple[str, str]]:
+    if table is None:
+        return {}
+    return {
+        name: tuple(bands) for name, bands in table[table["disagrees"]].groupby("feature")["band"]
+    }
+
+
+def _swaps(table: pd.DataFrame | None) -> dict[str, Swap]:
+    """Under the policy, if there is one."""
+    return {
+        row.acted_on_by: Swap(row.rows, Estimate(row.event_rate, row.low, row.high))
+        for row in (() if table is None else table[table["at"] == table["at"].iloc[0]].itertuples())
+        if row.acted_on_by.endswith("only")
+    }
 
 
 def _tested(results: Results, model: str) -> Tested:

@@ -9,6 +9,7 @@ from bakeoff.pipelines.handoffs import (
     AgainstLive,
     Check,
     Counts,
+    DirectionCost,
     Periods,
     PolicyFacts,
     Sampling,
@@ -35,6 +36,8 @@ class Words:
     target: str
     labels: tuple[str, ...]
     event_is_wanted: bool
+    action_is_adverse: bool
+    columns: dict[str, str]  # the labels of those columns and features that have one
 
     @property
     def risk(self) -> str:
@@ -52,6 +55,28 @@ class Question(NamedTuple):
     auc_without: float
 
 
+class Proxy(NamedTuple):
+    protected: str
+    auc: float
+
+
+class Gap(NamedTuple):
+    """A protected group that fares otherwise on the test rows."""
+
+    column: str
+    level: str
+    reference: str  # the group that most often gets the favourable outcome
+    measure: str  # "favourable_ratio", "false_alarm_gap" or "calibration_gap"
+    size: Estimate
+    rates: tuple[float, float]  # the group's, and what it is held against
+    is_clear: bool
+
+
+class Swap(NamedTuple):
+    rows: int
+    event_rate: Estimate
+
+
 @dataclass(frozen=True)
 class Columns:
     used: list[str]
@@ -62,6 +87,9 @@ class Columns:
     noise: list[str]
     screened: list[str] | None  # the features that the screen of a wide table kept
     made: list[str]  # the made features that the champion uses most
+    proxies: dict[str, Proxy]  # those that tell a protected column, used or not
+    directions: dict[str, str]  # `up` or `down`
+    disagreements: dict[str, tuple[str, str]]  # with the two bands that go against the direction
 
     @property
     def leaks(self) -> list[str]:
@@ -120,6 +148,7 @@ class Comparison:
     profit_differences: dict[str, Estimate]
     ruled_out: dict[str, str]
     rubric: dict[str, dict[str, float]] | None
+    direction_cost: DirectionCost | None
 
 
 class Confusion(NamedTuple):
@@ -202,6 +231,7 @@ class DataSummary:
     held: list[str]
     data: TableFacts
     words: Words
+    gaps: list[Gap]
 
 
 @dataclass(frozen=True)
@@ -217,6 +247,8 @@ class TestSummary:
     test: Tested  # the champion
     without_model: dict[str, Tested]  # `everybody`, `nobody`, and maybe `one_action` and `by_risk`
     incumbent: Tested | None
+    incumbent_acts: list[str]  # its values on which the client acts today, where known
+    swaps: dict[str, Swap]  # the test rows that the `model only` or the `present rule only` acts on
     finalists: dict[str, TestedFinalist]
     checks: dict[str, Check]
     test_rows_have_met: Met

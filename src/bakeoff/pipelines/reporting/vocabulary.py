@@ -96,6 +96,17 @@ class Vocabulary:
     def champion(self) -> str:
         return self.title(self.summary.champion)
 
+    def label(self, column: str) -> str:
+        return self.summary.words.columns.get(column, column)
+
+    def labels(self, columns: Iterable[str], most: int = 4) -> str:
+        return names(map(self.label, columns), most)
+
+    @property
+    def favourable(self) -> str:
+        """What happens to those who get the favourable outcome."""
+        return "left alone" if self.summary.words.action_is_adverse else "acted on"
+
     def title(self, name: str) -> str:
         return self.summary.selection.candidates[name].title
 

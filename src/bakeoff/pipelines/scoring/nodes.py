@@ -1,6 +1,7 @@
 """From a batch to a list of actions, and its entry in the decision log."""
 
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -28,10 +29,11 @@ def score_batch(
     models: Path,
     log: Path,
     economics: Economics = Economics(),
-) -> tuple[Decisions, pd.DataFrame, pd.DataFrame, Message]:
+) -> tuple[Decisions, pd.DataFrame, pd.DataFrame, pd.DataFrame, Message]:
     """Decide on every row. From now on only `bakeoff promote` changes the live model.
 
-    Returns the log's entry, the actions, those for the workbook, and the run's last lines. The
+    Returns the log's entry, the actions, those for the workbook, those with their date and
+    version, and the run's last lines. The
     entry comes first, so that no list of actions exists that the log does not know. Of
     `economics`, only `rest_days` counts: the amounts and limits are those that were tested.
     """
@@ -44,4 +46,13 @@ def score_batch(
         lines.append(f"Version {latest} is waiting; `bakeoff promote` would make it live.")
     if len(batch) > EXCEL_ROWS:
         lines.append(f"The workbook holds the first {EXCEL_ROWS:,} rows; the CSV holds them all.")
-    return recorded.entry, scored.actions, scored.actions.head(EXCEL_ROWS), Message(tuple(lines))
+    dated = scored.actions.assign(
+        batch_date=date.fromisoformat(recorded.entry.batch.date), model_version=model.version
+    )
+    return (
+        recorded.entry,
+        scored.actions,
+        scored.actions.head(EXCEL_ROWS),
+        dated,
+        Message(tuple(lines)),
+    )

@@ -17,7 +17,13 @@ def create_pipeline() -> Pipeline:
                 "log": "batch_log",
                 "economics": "params:economics",
             },
-            outputs=["decision_log", "actions", "actions_workbook", "scoring_message"],
+            outputs=[
+                "decision_log",
+                "actions",
+                "actions_workbook",
+                "dated_actions",
+                "scoring_message",
+            ],
             name="score_batch",
         ),
     ]

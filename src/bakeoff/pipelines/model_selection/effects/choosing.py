@@ -22,10 +22,12 @@ from bakeoff.pipelines.model_selection.effects.learners import (
     fit_shape,
 )
 from bakeoff.pipelines.model_selection.effects.outcomes import ALL_ARMS, OutcomeFitter
-from bakeoff.pipelines.model_selection.ranking import ON_NOISE, Standings
+from bakeoff.pipelines.model_selection.ranking import Standings
 from bakeoff.stats.effects import mean_among
 
 logger = logging.getLogger(__name__)
+# Of the reach of a lead's interval. Several learners get a try, and noise helps each in every fold.
+CLEAR_LEAD = 1.4
 FALSE_AVERAGE = 0.025  # the chance that any arm's average passes for an effect, where none has one
 
 
@@ -120,7 +122,7 @@ def _proven(ranked: list[str], standings: Standings) -> list[str]:
     qini = standings.evidence
     assert qini is not None
     leads = {name: qini.difference(name, CONSTANT) for name in ranked}
-    found = [n for n, lead in leads.items() if lead.value > ON_NOISE * (lead.value - lead.low)]
+    found = [n for n, lead in leads.items() if lead.value > CLEAR_LEAD * (lead.value - lead.low)]
     if PROPORTIONAL not in found:
         return found
     leads = {name: qini.difference(name, PROPORTIONAL) for name in found}

@@ -12,6 +12,7 @@ from bakeoff.core.rows import Rows
 from bakeoff.core.splits import Fold
 from bakeoff.engine.pool import one_thread, run_tasks
 from bakeoff.features.encoding import encode_training
+from bakeoff.features.rules import Rules
 from bakeoff.models.catalogue import BLEND, Candidate, make_candidates
 from bakeoff.models.effect_regression import fit_regression
 from bakeoff.models.effects import Contrast, OfRisk, Regressed, Shape
@@ -83,7 +84,9 @@ class Trials:
 def try_learners(fitter: OutcomeFitter, selection: Selection) -> Trials:
     names, plan = _learner_names(selection), fitter.plan
     per_arm = range(fitter.arm_count) if PER_ARM in names else ()
-    outcomes, problems = fitter.cross_validate(_families(selection), [ALL_ARMS, *per_arm])
+    outcomes, problems = fitter.cross_validate(
+        _families(selection, fitter.development.layout.rules), [ALL_ARMS, *per_arm]
+    )
     joint = outcomes[ALL_ARMS]
     left_alone = fitter.refit(joint, ALL_ARMS)
     evidence = _evidence(fitter, joint, left_alone)
@@ -141,7 +144,7 @@ def _learner_names(selection: Selection) -> list[str]:
     return [n for n, each in LEARNERS.items() if not named or n in named or each.explainability]
 
 
-def _families(selection: Selection) -> list[Candidate]:
+def _families(selection: Selection, rules: Rules) -> list[Candidate]:
     named = [name for name in selection.candidates if name not in (*LEARNERS, BLEND)]
     if not named or selection.candidates == Selection().candidates:
         named = list(FAMILIES[selection.effort])
@@ -149,6 +152,8 @@ def _families(selection: Selection) -> list[Candidate]:
     found = [each for each in found if each.name != NO_EFFECT]
     if selection.explainable and not (found := [c for c in found if c.family.supports.reading]):
         raise InputError("selection.explainable rules out every family in selection.candidates.")
+    if rules.has_directions and not (found := [c for c in found if c.family.supports.directions]):
+        raise InputError("No family in selection.candidates can keep to data.monotone.")
     return found
 
 

@@ -16,7 +16,7 @@ from bakeoff.engine.problem import Problem
 from bakeoff.engine.runner import Engine, Job
 from bakeoff.features.screening import WIDE
 from bakeoff.models.boosting import XGBOOST
-from bakeoff.models.calibration import fit_calibration
+from bakeoff.models.calibration import UNCALIBRATED
 from bakeoff.models.catalogue import Candidate
 from bakeoff.models.family import Setting, expand
 from bakeoff.models.fitted import Fitted, Member, with_arm
@@ -26,7 +26,6 @@ from bakeoff.pipelines.model_selection.blend import fit_blend
 from bakeoff.pipelines.model_selection.trials import Entry, run_candidates
 
 ALL_ARMS = -1  # stands for the one model that has the arm among its features
-AS_THEY_ARE = fit_calibration("none", np.zeros(0), np.zeros(0))
 REACH = expand(XGBOOST.grid)[0] | {"max_depth": 5, "rounds": 150, "colsample_bytree": 1}
 REACH_ROWS = 100_000
 
@@ -203,14 +202,23 @@ class OutcomeFitter:
                     "settings, or take it out of selection.candidates."
                 )
             members.append(Member(candidate.name, weight, each.predictor))
-        return Fitted("", refits[0].encoder, tuple(members), intercept, AS_THEY_ARE, refits[0].kept)
+        return Fitted(
+            "", refits[0].encoder, tuple(members), intercept, UNCALIBRATED, refits[0].kept
+        )
 
     def _rows_of(self, model: int) -> np.ndarray:
         return np.flatnonzero((self.development.rows.arms == model) | (model == ALL_ARMS))
 
     def _problem(self, X: np.ndarray, rows: Rows) -> Problem:
         levels = np.append(self.development.layout.levels, self.arm_count)
-        return Problem(X, rows, levels, metric="log_loss", screening=X.shape[1] > WIDE + 1)
+        return Problem(
+            X,
+            rows,
+            levels,
+            metric="log_loss",
+            screening=X.shape[1] > WIDE + 1,
+            rules=self.development.layout.rules,
+        )
 
     def _engine(self, problem: Problem) -> Engine:
         return Engine(problem, self.compute, self.cache)

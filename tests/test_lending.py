@@ -1,0 +1,184 @@
+"""What a lender has to approve: directions, the card, reasons, the present rule and fairness."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import ks_2samp
+from sklearn.metrics import roc_auc_score
+
+import bakeoff
+from bakeoff.core.errors import InputError
+from bakeoff.demo import loans
+from support import small_run
+
+# The truth is U-shaped in utilization, so that one has to be forced.
+WAYS = {"utilization": "up", "credit_score": "down", "loan_amount_kusd": "up", "noise_1": "down"}
+FEW = {"n_estimators": [40]}
+GRIDS = {"random_forest": FEW, "xgboost": FEW, "xgboost_made": FEW}
+
+
+@pytest.mark.parametrize(
+    "candidates",
+    [
+        *(["logistic_l1"], ["scorecard"], ["random_forest"], ["xgboost_made"]),
+        ["logistic_l2", "spline_logistic", "xgboost", "blend"],
+    ],
+)
+def test_directions_hold_for_every_row(candidates):
+    run = small_run(
+        data={"monotone": WAYS, "derived": {"burden": "loan_amount_kusd / income_kusd"}},
+        selection={
+            "candidates": candidates,
+            "grids": GRIDS,
+            "calibration": "monotone",
+            "outer_folds": 2,
+        },
+    )
+    rows, layout = loans(40, 1)[0], run.development_rows.layout
+    for column, way in WAYS.items():
+        grid = np.linspace(rows[column].min() / 2, 2 * rows[column].max(), 60)
+        varied = rows.loc[rows.index.repeat(len(grid))].assign(**{column: np.tile(grid, 40)})
+        varied["burden"] = varied["loan_amount_kusd"] / varied["income_kusd"]
+        X = layout.matrix(layout.schema.read(varied).values, 0)
+        for finalist in run.shortlist.finalists.values():
+            steps = np.diff(finalist.fitted.risk(X).reshape(40, -1), axis=1)
+            assert (steps * (1 if way == "up" else -1)).min() >= -1e-12, (column, finalist.title)
+
+
+def test_the_cost_of_a_wrong_direction_is_told_and_families_that_cannot_obey_are_out():
+    run = small_run(
+        loans(5000)[0],
+        data={"monotone": WAYS},
+        selection={"candidates": ["spline_logistic", "knn"]},
+    )
+    assert "direction" in run.shortlist.ruled_out["knn"]
+    table = run.result_tables["directions"]
+    assert set(table.loc[table["disagrees"], "feature"]) == {"utilization"}
+    assert "utilization" in run.recommendation
+
+
+def test_a_derived_column_that_could_break_a_direction_is_refused():
+    data = {"monotone": WAYS, "derived": {"off": "abs(utilization - 0.4)"}}
+    with pytest.raises(InputError, match="'off' is derived from 'utilization'"):
+        small_run(data=data)["development_rows"]
+
+
+def lender(rows, seed):
+    table, risk = loans(rows, seed)
+    rng = np.random.default_rng(seed + 50)
+    table.loc[rng.random(rows) < 0.05 + 0.3 * risk, "credit_score"] = 9999
+    sex = np.where(rng.random(rows) < 0.5, "f", "m")
+    table["income_kusd"] *= np.where(sex == "f", 0.6, 1)
+    table["loan_amount_kusd"] *= np.where(sex == "f", 1.5, 1)
+    title = np.where(sex == "f", rng.choice(["Ms", "Mrs"], rows), "Mr")
+    seen = pd.Series(np.log(risk / (1 - risk)) + rng.normal(0, 1.5, rows))
+    grade = pd.qcut(seen, 7, labels=list("ABCDEFG")).astype(str)
+    return table.assign(sex=sex, title=title, grade=grade).round(3)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    data = {
+        "protected": ["sex"],
+        "incumbent": "grade",
+        "incumbent_acts": ["F", "G"],
+        "monotone": {"loan_amount_kusd": "up", "credit_score": "down"},
+        "special": {"credit_score": [9999]},
+        "labels": {"home_ownership": {"name": "Home", "values": {"rent": "rented"}}},
+    }
+    found = small_run(
+        lender(8000, 0),
+        data=data,
+        selection={"candidates": ["scorecard"]},
+        shipping={"reasons": 5, "never_reasons": ["utilization"]},
+        report={"action": "decline"},
+        store=tmp_path_factory.mktemp("store"),
+    )
+    found.ship()
+    return found
+
+
+@pytest.fixture(scope="module")
+def decided(run):
+    table = lender(400, 1)
+    return table, bakeoff.load(run.store / "model.skops").decide(table).sort_index()
+
+
+def is_in_band(value, band):
+    """As a person reads the printed words."""
+    if pd.isna(value) or isinstance(value, str):
+        return band == "missing" if pd.isna(value) else value in band.split(" | ")
+    if band.startswith("code "):
+        return value == float(band[5:])
+    low, high = (re.search(rf"{word} (\S+)", band) for word in ("from", "under"))
+    is_inside = (not low or value >= float(low[1])) and (not high or value < float(high[1]))
+    return bool(low or high) and is_inside and value != 9999
+
+
+def test_the_printed_card_adds_up_to_the_score_and_the_score_gives_the_risk(run, decided):
+    (table, found), card = decided, run.result_tables["scorecard"]
+    total = np.full(len(table), card["points"][0])
+    for column, bands in card[1:].groupby("feature"):
+        inside = np.array([[is_in_band(v, b) for b in bands["band"]] for v in table[column]])
+        assert (inside.sum(axis=1) == 1).all(), column
+        total += inside @ bands["points"].to_numpy()
+    assert total.tolist() == found["score"].tolist()
+    np.testing.assert_allclose(found["probability"], 1 / (1 + 50 * 2 ** ((total - 600) / 20)))
+    assert "code 9999" in card["band"].tolist()
+
+
+def test_reasons_have_their_labels_their_number_and_no_barred_column(decided):
+    reasons = decided[1].filter(like="reason_")
+    said = " ".join(reasons.to_numpy().ravel())
+    assert reasons.shape[1] == 5
+    assert "Home = rented raises the risk" in said
+    assert not re.search("utilization|home_ownership|title", said)
+    assert "lowers" not in " ".join(reasons[decided[1]["act"] == 1].to_numpy().ravel())
+
+
+@pytest.fixture(scope="module")
+def tested(run):
+    return lender(8000, 0).merge(run.test_predictions, on="application_id")
+
+
+def test_swaps_are_those_counted_by_hand(run, tested):
+    swaps = run.result_tables["swaps"].query("at == 'policy'").set_index("acted_on_by")
+    today, model = tested["grade"] >= "F", tested["act"] == 1
+    for name, own in {"model only": model & ~today, "present rule only": today & ~model}.items():
+        assert swaps["rows"][name] == own.sum()
+        assert swaps["event_rate"][name] == pytest.approx(tested["default"][own].mean())
+
+
+def test_a_yes_or_no_rule_acts_on_its_riskier_value():
+    table = lender(1500, 0)
+    table["grade"] = np.where(table["grade"] > "E", "No", "Yes")
+    assert small_run(table, data={"incumbent": "grade"}).summary["incumbent_acts"] == ["No"]
+
+
+def test_gini_and_ks_are_scikit_learns_and_scipys(run, tested):
+    found = run.result_tables["separation"].iloc[-1]
+    risk, y = tested["probability"], tested["default"]
+    assert found["gini"] == pytest.approx(2 * roc_auc_score(y, risk) - 1)
+    assert found["ks"] == pytest.approx(ks_2samp(risk[y == 1], risk[y == 0]).statistic)
+
+
+def test_a_column_that_reveals_a_protected_one_is_left_out_and_weaker_ones_are_named(run):
+    assert run.audit.set_index("column")["decision"]["title"] == "proxy"
+    assert re.search("`income_kusd`.*can stand in for `sex`", run.recommendation)
+    assert run.summary["gaps"] == []
+
+
+def test_for_a_decline_the_ratio_is_of_approvals_and_a_clear_gap_is_a_risk():
+    table, _ = loans(5000)
+    odd = np.random.default_rng(1).random(5000) < np.where(table["credit_score"] < 640, 0.8, 0.15)
+    table["origin"] = np.where(odd, "b", "a")
+    run = small_run(table, data={"protected": ["origin"]}, report={"action": "decline"})
+    tested = table.merge(run.test_predictions, on="application_id")
+    approved = 1 - tested.groupby("origin")["act"].mean()
+    wrongly = tested.query("default == 0").groupby("origin")["act"].mean()
+    found = run.result_tables["segments"].set_index("level").loc["b"]
+    assert found["favourable_ratio"] == pytest.approx(approved["b"] / approved["a"])
+    assert found["false_alarm_gap"] == pytest.approx(wrongly["b"] - wrongly["a"])
+    assert f"{found['favourable_ratio']:.2f}" in run.recommendation.partition("## Risks")[2]
