@@ -64,7 +64,9 @@ def _called_worse(weights, columns, design, depth, rows, seed):
         f"m{k}": Entry(None, [_fold(X[:, own], y, fold, depth) for fold in plan.outer], [])
         for k, own in enumerate(columns)
     }
-    development = Development(None, X, known, {}, None, {}, None, rows - count, "", None, (), {})
+    development = Development(
+        None, X, known, {}, None, (), (), {}, {}, None, rows - count, "", None, (), {}
+    )
     risks, called = calibrated_risks(entries, plan, development, "auto"), []
     for metric in METRICS:
         scores = risks.by_profit(MONEY) if metric == "profit" else risks.by_metric(metric)

@@ -86,7 +86,7 @@ def test_each_learner_ships_what_was_tested(learner):
     [("none", "baseline"), ("constant", "constant"), ("in proportion to risk", "proportional")],
 )
 def test_an_effect_by_row_wins_only_on_evidence(effect, champion):
-    run = campaigns.run_on(campaigns.campaign(effect, 14_000, 2)[0], selection=QUICK)
+    run = campaigns.run_on(campaigns.campaign(effect, 20_000, 2)[0], selection=QUICK)
     assert run["run_summary"].champion == champion
     assert run["run_summary"].shipped == (champion != "baseline")
 

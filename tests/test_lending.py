@@ -5,12 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import ks_2samp
+from scipy.stats import binomtest, ks_2samp
 from sklearn.metrics import roc_auc_score
 
 import bakeoff
 from bakeoff.core.errors import InputError
+from bakeoff.core.rows import Rows
 from bakeoff.demo import loans
+from bakeoff.pipelines.explanation.segments import Segmenter, segment_table
+from bakeoff.pipelines.reporting.gaps import find_gaps
 from support import small_run
 
 # The truth is U-shaped in utilization, so that one has to be forced.
@@ -86,7 +89,10 @@ def run(tmp_path_factory):
         "incumbent_acts": ["F", "G"],
         "monotone": {"loan_amount_kusd": "up", "credit_score": "down"},
         "special": {"credit_score": [9999]},
-        "labels": {"home_ownership": {"name": "Home", "values": {"rent": "rented"}}},
+        "labels": {
+            "home_ownership": {"name": "Home", "values": {"rent": "rented"}},
+            "credit_score": {"values": {9999: "no file"}},
+        },
     }
     found = small_run(
         lender(8000, 0),
@@ -126,13 +132,14 @@ def test_the_printed_card_adds_up_to_the_score_and_the_score_gives_the_risk(run,
         total += inside @ bands["points"].to_numpy()
     assert total.tolist() == found["score"].tolist()
     np.testing.assert_allclose(found["probability"], 1 / (1 + 50 * 2 ** ((total - 600) / 20)))
-    assert "code 9999" in card["band"].tolist()
+    assert card.set_index("band")["band_label"]["code 9999"] == "no file"
 
 
 def test_reasons_have_their_labels_their_number_and_no_barred_column(decided):
     reasons = decided[1].filter(like="reason_")
     said = " ".join(reasons.to_numpy().ravel())
     assert reasons.shape[1] == 5
+    assert "credit_score = no file raises the risk" in said
     assert "Home = rented raises the risk" in said
     assert not re.search("utilization|home_ownership|title", said)
     assert "lowers" not in " ".join(reasons[decided[1]["act"] == 1].to_numpy().ravel())
@@ -166,7 +173,7 @@ def test_gini_and_ks_are_scikit_learns_and_scipys(run, tested):
 
 def test_a_column_that_reveals_a_protected_one_is_left_out_and_weaker_ones_are_named(run):
     assert run.audit.set_index("column")["decision"]["title"] == "proxy"
-    assert re.search("`income_kusd`.*can stand in for `sex`", run.recommendation)
+    assert re.search("`loan_amount_kusd` is used, and can stand in for `sex`", run.recommendation)
     assert run.summary["gaps"] == []
 
 
@@ -182,3 +189,35 @@ def test_for_a_decline_the_ratio_is_of_approvals_and_a_clear_gap_is_a_risk():
     assert found["favourable_ratio"] == pytest.approx(approved["b"] / approved["a"])
     assert found["false_alarm_gap"] == pytest.approx(wrongly["b"] - wrongly["a"])
     assert f"{found['favourable_ratio']:.2f}" in run.recommendation.partition("## Risks")[2]
+
+
+def test_a_group_with_few_events_is_still_the_one_to_compare_with():
+    group = np.repeat([0.0, 1.0, 2.0], [100, 100, 8])
+    y = np.r_[np.arange(100) < 3, np.arange(100) < 30, np.zeros(8)].astype(int)
+    act = np.r_[np.arange(100) < 10, np.arange(100) < 55, np.zeros(8)].astype(bool)
+    by = {"g": Segmenter(group, True, str, True)}
+    table = segment_table(by, np.where(act, 0.5, 0.05), act, Rows(y), is_adverse=True)
+    assert table["favourable_ratio"][1] == pytest.approx(0.45 / 0.9)
+    assert (find_gaps(table)[0].level, find_gaps(table)[0].is_clear) == ("1.0", True)
+    assert table["observed_high"][2] == pytest.approx(
+        binomtest(0, 8).proportion_ci(method="wilson").high, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("family", ["logistic_l2", "xgboost"])
+def test_no_family_takes_a_code_for_a_measure(family):
+    table = lender(3000, 0)
+    data = {"monotone": {"credit_score": "down"}, "special": {"credit_score": [9999]}}
+    run = small_run(table, data=data, selection={"candidates": [family]})
+    coded = table[table["credit_score"] == 9999]
+    assert run.risk(coded).mean() == pytest.approx(coded["default"].mean(), abs=0.04)
+    assert run.risk(coded).tolist() == run.risk(coded.assign(credit_score=np.nan)).tolist()
+
+
+def test_a_proxy_that_is_not_on_the_card_is_not_called_used():
+    table = lender(3000, 0)
+    table["height"] = (table["sex"] == "m") + np.random.default_rng(3).normal(size=3000)
+    selection = {"candidates": ["scorecard"], "grids": {"scorecard": {"max_columns": [3]}}}
+    run = small_run(table, data={"protected": ["sex"]}, selection=selection)
+    assert not run.run_summary.columns.proxies["height"].is_used
+    assert "height" not in run.recommendation

@@ -10,7 +10,7 @@ data:
   incumbent: null    # the score, grade or decision in use today: priced beside the finalists
   incumbent_acts: [] # its values on which the client acts today
   monotone: {}       # column: up or down, the only way that the risk may move as it rises
-  special: {}        # column: numbers that are codes, and get bands of their own on a scorecard
+  special: {}        # column: numbers that are codes, and so stay off its scale
   labels: {}         # column: what people read; or {name: ..., values: {A11: overdrawn}}
   group: null        # rows that share it stay on one side of every split; null finds one, false never
   time: null         # test rows are the latest; folds train on the past

@@ -14,7 +14,10 @@ import yaml
 import bakeoff
 from bakeoff.demo import loans
 from bakeoff.features.layout import hash_keys
+from bakeoff.parameters import Scoring
 from bakeoff.shipped.log import Log
+from bakeoff.shipped.service.records import Refusal, as_columns
+from bakeoff.tables.schema import Column
 from load import Caller, as_records, under_load
 from support import Workspace
 
@@ -57,6 +60,9 @@ def check_refusals(port):
         ([good, 3], 422, [1]),
         (lacking, 422, [0, "credit_score"]),
         ([good, good | {"credit_score": "high"}], 422, [1, "credit_score"]),
+        ([good, good | {"income_kusd": "1,234"}], 422, [1, "income_kusd"]),
+        ({"id": 1} | {k: good[k] for k in list(good)[1:]}, 422, [0, "application_id"]),
+        (dict.fromkeys(good), 422, [0]),
         (good | {"credit_score": True}, 422, [0, "credit_score"]),
         (good | {"credit_score": float("nan")}, 422, [0, "credit_score"]),
         (good | {"purpose": ["car"]}, 422, [0, "purpose"]),
@@ -133,3 +139,14 @@ def test_actions_go_to_a_table_with_their_date_and_version(bank):
     assert found.value_counts(["batch_date", "model_version"]).to_dict() == {
         ("2026-03-01", live.version): 50
     }
+
+
+def test_no_record_settles_how_another_is_read():
+    share, day = Column("share", "number", percent=True), Column("day", "date")
+    for column, cells in ((share, ["67%", 0.9]), (day, ["31/01/2026", "01/02/2026"])):
+        records = [{column.name: cell} for cell in cells]
+        with pytest.raises(Refusal) as refused:
+            as_columns(records, [column], [], Scoring())
+        assert refused.value.where == (1, column.name)
+        told = Scoring(percent="fractions", day_first=True)
+        assert as_columns(records, [column], [], told) == {column.name: cells}

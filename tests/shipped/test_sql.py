@@ -39,6 +39,12 @@ def awkward(rows, seed):
     table["flagged"] = rng.random(rows) < risk
     table["purpose"] = table["purpose"].replace(LABELS)
     table["home_ownership"] = table["home_ownership"].mask(rng.random(rows) < 0.05)
+    table["term_months"] = table["term_months"].map("{} months".format)
+    table["utilization"] = table["utilization"].map("{:.1%}".format)
+    table["late_payments_2y"] = (
+        table["late_payments_2y"].map({0: "< 1 time", 1: "1 time", 2: "2 times"}).fillna("3+ times")
+    )
+    table.loc[rng.random(rows) < risk / 2, "employment_years"] = -9
     names = {"income_kusd": INCOME, "purpose": PURPOSE, "loan_amount_kusd": "order"}
     return table.drop(columns=["noise_1", "noise_2", "noise_3"]).rename(columns=names)
 
@@ -57,7 +63,7 @@ def shipped(folder, candidates, table=None, data=None, **selection):
     derived = {name: text.replace("order", '"order"') for name, text in DERIVED.items()}
     small_run(
         awkward(1200, 0) if table is None else table,
-        data={"derived": derived} if data is None else data,
+        data={"derived": derived, "special": {"employment_years": [-9]}} if data is None else data,
         selection={"candidates": candidates, "grids": GRIDS, "outer_folds": 2} | selection,
         economics=MONEY | {"event_cost": "credit_score * 10"},
         store=folder,
@@ -116,7 +122,8 @@ def test_it_is_one_select_in_other_dialects_too(tmp_path):
     contents = shipped(tmp_path, ["scorecard"]).contents
     for dialect in ("snowflake", "bigquery", "tsql", "mysql", "spark", "redshift"):
         (query,) = sqlglot.parse(write_query(contents, Target(dialect, "a.b; drop c")), dialect)
-        assert [each.name for each in query.find_all(sqlglot.exp.Table)] == ["b; drop c"]
+        tables = {each.name for each in query.find_all(sqlglot.exp.Table)}
+        assert tables - {each.alias for each in query.ctes} == {"b; drop c"}
     with pytest.raises(InputError, match="postgres"):
         write_query(contents, Target("postgress", "t"))
 

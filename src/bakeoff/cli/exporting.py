@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bakeoff.core.files import write_bytes
 from bakeoff.shipped.sql.checking import RECORDS, check_query
-from bakeoff.shipped.sql.query import Target, write_query
+from bakeoff.shipped.sql.query import Target, columns_read, write_query
 from bakeoff.shipped.store import Store
 from bakeoff.tables.schema import Column
 
@@ -29,7 +29,7 @@ def export_sql(store: Store, version: int | None, target: Target, output: Path) 
     columns = {
         each.name: each for each in (*layout.derived.sources.columns, *layout.schema.columns)
     }
-    for name in layout.own(layout.schema.names):
+    for name in columns_read(model.contents):
         wanted.setdefault(_kind(columns[name], target), []).append(name)
     no_id = "The model has no id, so the rows are only numbered. Name the table's key with --id."
     return [

@@ -148,10 +148,14 @@ class Encoder:
 
 
 class Encoded:
-    """Rows under an encoder. With `rows`, they are the rows that it was learnt from."""
+    """Rows under an encoder. With `rows`, they are the rows that it was learnt from.
+
+    Special codes are gaps in `X` and in the views, so that no model takes one for a measure.
+    """
 
     def __init__(self, encoder: Encoder, X: np.ndarray, rows: Rows | None = None) -> None:
-        self.encoder, self.X, self._rows = encoder, X, rows
+        self.encoder, self._rows = encoder, rows
+        self.X, self.with_codes = encoder.rules.without_codes(X), X
 
     @property
     def rows(self) -> Rows:
@@ -239,4 +243,4 @@ class Encoded:
 def encode_training(
     X: np.ndarray, rows: Rows, levels: np.ndarray, rules: Rules = Rules()
 ) -> Encoded:
-    return Encoded(replace(Encoder.fit(X, rows, levels), rules=rules), X, rows)
+    return Encoded(replace(Encoder.fit(rules.without_codes(X), rows, levels), rules=rules), X, rows)

@@ -35,6 +35,7 @@ class Feature:
     codes: tuple[float, ...] = ()  # values that measure nothing
     label: str = ""  # what people read in place of its name
     value_labels: tuple[str, ...] = ()  # and of its categories, in code order
+    code_labels: tuple[tuple[float, str], ...] = ()  # and of numbers that are codes
 
     @property
     def title(self) -> str:
@@ -88,6 +89,9 @@ class Feature:
 
     def show(self, value: float, digits: int = 4) -> str:
         """A value of this feature in the client's own words."""
+        for code, label in self.code_labels:
+            if np.float32(value) == np.float32(code - self.offset):
+                return label
         if self.value_labels and value % 1 == 0 and 0 <= value < len(self.value_labels):
             return self.value_labels[int(value)]
         if self.part is None or math.isnan(value):

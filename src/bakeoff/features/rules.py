@@ -26,5 +26,13 @@ class Rules:
     def codes_of(self, feature: int) -> tuple[float, ...]:
         return self.codes[feature] if feature < len(self.codes) else ()
 
+    def without_codes(self, X: np.ndarray) -> np.ndarray:
+        """With gaps in their place."""
+        if any(self.codes):
+            X = X.copy()
+            for column, own in zip(X.T, self.codes, strict=False):
+                column[np.isin(column, np.array(own, dtype=X.dtype))] = np.nan
+        return X
+
     def take(self, features: np.ndarray) -> "Rules":
         return Rules(tuple(map(self.direction, features)), tuple(map(self.codes_of, features)))

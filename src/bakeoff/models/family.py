@@ -41,6 +41,10 @@ class Predictor(ABC):
         """Of a scorecard: the whole numbers that its scores follow from."""
         return None
 
+    def features_read(self) -> list[int] | None:
+        """None where any of them may count."""
+        return None
+
     def explain(self, subject: Subject) -> Tables:
         """Tables of its own workings, by name. The report draws those that it has a figure for."""
         return {}

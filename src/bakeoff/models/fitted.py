@@ -34,6 +34,14 @@ class Fitted:
         """Of the features that the members see."""
         return np.arange(len(self.encoder.median)) if self.kept is None else self.kept
 
+    @property
+    def read(self) -> np.ndarray:
+        """Of those among them that can count: a scorecard keeps only a few."""
+        own = [each.predictor.features_read() for each in self.members]
+        if None in own:
+            return self.positions
+        return self.positions[sorted({k for each in own for k in each or ()})]
+
     def seen(self, X: np.ndarray) -> np.ndarray:
         """The columns of the feature matrix that the members see."""
         if self.arm is not None:

@@ -48,7 +48,7 @@ class Card(Predictor):
     def card_points(self, rows: Encoded) -> np.ndarray:
         total = np.full(len(rows), self.base)
         for line in self.lines:
-            total += line.points[line.bands.of(rows.X)]
+            total += line.points[line.bands.of(rows.with_codes)]
         return total
 
     def scores(self, rows: Encoded) -> np.ndarray:
@@ -57,8 +57,11 @@ class Card(Predictor):
     def contributions(self, rows: Encoded) -> np.ndarray:
         parts = np.zeros(rows.X.shape)
         for line in self.lines:
-            parts[:, line.bands.feature] = line.mean - line.points[line.bands.of(rows.X)]
+            parts[:, line.bands.feature] = line.mean - line.points[line.bands.of(rows.with_codes)]
         return parts / self.per_log_odds
+
+    def features_read(self) -> list[int]:
+        return [line.bands.feature for line in self.lines]
 
     def explain(self, subject: Subject) -> Tables:
         return {"scorecard": card_table(self, subject)} if subject.is_finalist else {}
@@ -67,7 +70,7 @@ class Card(Predictor):
 def fit(train: Encoded, setting: Setting) -> Card:
     """A setting may have a `shift` and a `stretch` of the log-odds, from calibration."""
     sample, encoder = evenly_spaced(len(train), at_most=SUMMARY_ROWS), train.encoder
-    X, y, weights = train.X[sample], train.y[sample], train.weights(None)[sample]
+    X, y, weights = train.with_codes[sample], train.y[sample], train.weights(None)[sample]
     codes, plain = _without_codes(train, X)
     smooth = spline.fit(plain, SMOOTH | {"class_weight": None})
     seen = Encoded(plain.encoder, plain.X[sample])
@@ -156,7 +159,7 @@ def _in_points(
     stretch, lines = setting.get("stretch", 1), []
     base = at_even_odds - per_log_odds * (setting.get("shift", 0) + stretch * intercept)
     for bands, part in zip(chosen, parts, strict=True):
-        exact, band = -per_log_odds * stretch * part, bands.of(train.X)
+        exact, band = -per_log_odds * stretch * part, bands.of(train.with_codes)
         rows = np.bincount(band, minlength=bands.count)
         mean = np.average(exact, weights=rows)
         is_unmet = rows == 0

@@ -68,7 +68,7 @@ CASES = {
             "data": {"incumbent": "old"},
             "economics": MONEY | {"capacity": 9, "batch_size": 300},
         },
-        ["dropped as leaks", "up to 9 in a batch", "present score"],
+        ["dropped as leaks", "up to 9 in a batch", "present rule"],
         [],
     ),
 }

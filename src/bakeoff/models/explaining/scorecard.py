@@ -1,6 +1,7 @@
 """The card, as it is printed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -23,8 +24,8 @@ def card_table(card: "Card", subject: Subject) -> pd.DataFrame:
     records: list[tuple[object, ...]] = [(BASE, "", card.base, BASE, "", None, None)]
     for line in card.lines:
         feature = subject.features[line.bands.feature]
-        typed = dict(_bands(line.bands, feature, lambda code, f=feature: f.labels[code]))
-        read = dict(_bands(line.bands, feature, feature.show))
+        typed = dict(_bands(line.bands, replace(feature, value_labels=(), code_labels=())))
+        read = dict(_bands(line.bands, feature))
         records += [
             (
                 feature.name,
@@ -40,18 +41,22 @@ def card_table(card: "Card", subject: Subject) -> pd.DataFrame:
     return pd.DataFrame(records, columns=COLUMNS).astype({"rows": "Int64", "events": "Int64"})
 
 
-def _bands(
-    bands: Bands, feature: Feature, category: Callable[..., str]
-) -> Iterator[tuple[int, str]]:
+def _bands(bands: Bands, feature: Feature) -> Iterator[tuple[int, str]]:
     """Each band's number and its words, in the order of printing."""
     if len(bands.of_level):
         for band in range(2, bands.count):
             codes = np.flatnonzero(bands.of_level[2:] == band).tolist()
-            yield band, " | ".join(map(category, codes))
+            yield band, " | ".join(map(feature.show, codes))
         yield 1, "any other"
     else:
         yield from enumerate(_stretches(bands, feature), start=bands.first_stretch)
-        yield from enumerate((f"code {_exactly(feature, code)}" for code in bands.codes), start=1)
+        for band, code in enumerate(bands.codes, start=1):
+            yield (
+                band,
+                dict(feature.code_labels).get(
+                    float(str(code)) + feature.offset, f"code {_exactly(feature, code)}"
+                ),
+            )
     yield 0, "missing"
 
 

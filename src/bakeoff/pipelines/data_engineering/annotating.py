@@ -27,9 +27,8 @@ def annotated(
     labels = column_labels(table, data)
     features = tuple(
         replace(
-            _labelled(each, labels),
+            _labelled(replace(each, codes=codes.get(each.name, ())), labels),
             direction=directions.get(each.name, 0),
-            codes=codes.get(each.name, ()),
         )
         for each in layout.features
     )
@@ -43,11 +42,18 @@ def column_labels(table: Schema, data: Data) -> dict[str, Label]:
     for key, label in data.labels.items():
         if name := match_column(key, table.names):
             found[name] = label
-            known = set(map(meaning, table[name].labels))
+            codes = [
+                f"{code:.15g}"
+                for k, own in data.special.items()
+                if match_column(k, [name])
+                for code in own
+            ]
+            known = set(map(meaning, (*table[name].labels, *codes)))
             if label.values and not known & set(map(meaning, label.values)):
                 raise InputError(
                     f"data.labels gives '{name}' the values {listed(label.values)}, but it has "
-                    f"{listed(table[name].labels) or 'no categories'}."
+                    f"{listed(table[name].labels) or 'no categories'}. Codes among numbers "
+                    "go in data.special."
                 )
         else:
             loose[key] = label.name or key
@@ -72,7 +78,11 @@ def _labelled(feature: Feature, labels: Mapping[str, Label]) -> Feature:
     values = (
         tuple(own.get(meaning(each), each) for each in feature.sources[0].labels) if own else ()
     )
-    return replace(feature, label="" if title == feature.name else title, value_labels=values)
+    codes = tuple(
+        (code, own[key]) for code in feature.codes if (key := meaning(f"{code:.15g}")) in own
+    )
+    label = "" if title == feature.name else title
+    return replace(feature, label=label, value_labels=values, code_labels=codes)
 
 
 def _number_column(name: str, table: Schema, setting: str) -> str:

@@ -1,6 +1,7 @@
 """The champion's test results by protected column and by leading segment."""
 
 from collections.abc import Callable, Mapping
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from bakeoff.core.rows import Rows
 from bakeoff.parameters import Label
 from bakeoff.pipelines.handoffs import Development, OpenedRows
-from bakeoff.stats.intervals import bootstrap, weighted_means
+from bakeoff.stats.intervals import Estimate, bootstrap, rate_estimate, weighted_means
 from bakeoff.stats.metrics import Resampler, ratio
 from bakeoff.tables.schema import Column
 from bakeoff.tables.words import meaning
@@ -70,7 +71,7 @@ def segment_table(
     rows: Rows,
     is_adverse: bool = False,
 ) -> pd.DataFrame:
-    """A row per column and level. Each ratio is to the highest such rate of a level not `small`.
+    """A row per column and level. Each ratio is to the highest such rate of a level with 50 rows.
 
     The gaps in error rates are to the level with the highest `favourable_rate`.
     """
@@ -83,7 +84,7 @@ def segment_table(
             or min(events[label], inside.sum() - events[label]) < SMALL_EVENTS
             for label, inside in levels.items()
         }
-        found = _measure(levels, small, risk, act, rows, is_adverse)
+        found = _measure(levels, risk, act, rows, is_adverse)
         for label, inside in levels.items():
             record = {"column": column, "protected": segmenter.protected, "level": label}
             record |= {"rows": int(inside.sum()), "events": events[label], "small": small[label]}
@@ -96,17 +97,17 @@ def segment_table(
 
 def _measure(
     levels: dict[str, np.ndarray],
-    small: dict[str, bool],
     risk: np.ndarray,
     act: np.ndarray | None,
     rows: Rows,
     is_adverse: bool,
-) -> dict[tuple[str, str], tuple[float, float, float]]:
+) -> dict[tuple[str, str], Estimate]:
     per_row = {"observed": rows.y, "predicted": risk}
     if act is not None:
         favoured = ~act if is_adverse else act
         per_row |= {"action_rate": act, "favourable_rate": favoured, "hits": act * rows.y}
-    large = [label for label in levels if not small[label]] or list(levels)
+    # By rows alone: the group that fares best is often the one with few events.
+    large = [label for label in levels if levels[label].sum() >= SMALL_ROWS] or list(levels)
 
     def highest(values: np.ndarray) -> str:
         return max(
@@ -149,7 +150,19 @@ def _measure(
         return found
 
     draws = bootstrap(figures, len(risk), rows.groups, weights=rows.weights, resamples=400)
-    return {key: draw.estimate() for key, draw in draws.items()}
+    found = {key: draw.estimate() for key, draw in draws.items()}
+    rates = {"observed": (rows.y, True)}
+    if act is not None:
+        rates |= {"action_rate": (act, True), "favourable_rate": (favoured, True)}
+        rates |= {"false_alarm_rate": (act, rows.y == 0), "miss_rate": (~act, rows.y == 1)}
+    # Resampling finds no doubt in a rate of 0 or 1, however few the rows.
+    for (label, inside), (name, (values, among)) in product(levels.items(), rates.items()):
+        if len(np.unique(own := values[inside & among])) == 1:
+            found[label, name] = rate_estimate(1.0 * own, rows.take(inside & among).weights)
+            if name == "observed":
+                gap = np.subtract(found[label, name], found[label, "predicted"].value)
+                found[label, "calibration_gap"] = Estimate(*gap)
+    return found
 
 
 def levels_of(segmenter: Segmenter) -> dict[str, np.ndarray]:

@@ -21,9 +21,9 @@ def find_gaps(segments: pd.DataFrame | None) -> list[Gap]:
 
 
 def _gaps(table: pd.DataFrame) -> Iterator[Gap]:
-    has_policy, large = "favourable_rate" in table, table[~table["small"]]
-    among = large if len(large) else table
-    best = among.loc[among["favourable_rate" if has_policy else "rows"].idxmax()]
+    has_policy = "favourable_rate" in table
+    among = table[table["favourable_ratio"] == 1] if has_policy else table
+    best = (among if len(among) else table).sort_values("rows").iloc[-1]
     for _, row in table.iterrows():
 
         def gap(

@@ -20,7 +20,7 @@ def fairness(say: Vocabulary) -> Iterator[Point]:
         if out := [name for name in own if s.columns.dropped.get(name) == "proxy"]:
             verb = "reveals {}, and is" if len(out) == 1 else "reveal {}, and are"
             yield Point(f"{names(out)} {verb.format(quoted(secret))} left out.", SHOULD)
-        if used := [name for name in own if name in s.columns.used]:
+        if used := [name for name in own if s.columns.proxies[name].is_used]:
             yield Point(
                 f"{names(used)} {'is' if len(used) == 1 else 'are'} used, and can stand in for "
                 f"{quoted(secret)} (AUC up to {s.columns.proxies[used[0]].auc:.2f})."

@@ -205,6 +205,8 @@ def _columns(
     kept, features = shortlist.winner.fitted.kept, development.layout.features
     used, dropped = audit[audit["decision"] == "used"], audit[audit["decision"] != "used"]
     strong = audit[audit["strong"]].sort_values("auc_alone", ascending=False)
+    own_features = [features[k] for k in shortlist.winner.fitted.read if k < len(features)]
+    read = {name for f in own_features for name in (*f.columns, *development.layout.reads(f))}
     leading, noise = [], []
     if importance is not None:
         own = importance[importance["model"] == importance["model"].iloc[0]]  # the champion
@@ -223,7 +225,7 @@ def _columns(
         screened=None if kept is None else [features[k].name for k in kept[kept < len(features)]],
         made=_made(explanations, shortlist),
         proxies={
-            row.column: Proxy(row.proxy_of, row.proxy_auc)
+            row.column: Proxy(row.proxy_of, row.proxy_auc, row.column in read)
             for row in audit.dropna(subset="proxy_auc")
             .sort_values("proxy_auc", ascending=False)
             .itertuples()

@@ -58,6 +58,7 @@ class Question(NamedTuple):
 class Proxy(NamedTuple):
     protected: str
     auc: float
+    is_used: bool  # by the champion
 
 
 class Gap(NamedTuple):

@@ -70,7 +70,7 @@ class Decider:
         keys = [
             name for name in (layout.id, layout.group) if name and name not in layout.schema.names
         ]
-        cells = as_columns(records, live.columns, keys)
+        cells = as_columns(records, live.columns, keys, self._settings.scoring)
         ids = (
             [as_text(cell) for cell in cells[layout.id]]
             if layout.id

@@ -4,12 +4,15 @@ import json
 import re
 from typing import Any
 
+from bakeoff.parameters import Scoring
 from bakeoff.shipped.model import Model
+from bakeoff.tables.numbers import parse_number
 from bakeoff.tables.schema import Column
 from bakeoff.tables.words import name_key
 
 MOST_BYTES, MOST_RECORDS, MOST_CHARACTERS = 1_000_000, 1000, 10_000
 NAMED_CATEGORIES = 30
+_DAY_OR_MONTH = re.compile(r"\s*(0?[1-9]|1[0-2])[-./ ](0?[1-9]|1[0-2])[-./ ]")
 _HALF_PAIR = re.compile("[\\ud800-\\udfff]")
 
 
@@ -47,28 +50,43 @@ def parse_records(body: bytes) -> list[dict[str, Any]]:
 
 
 def as_columns(
-    records: list[dict[str, Any]], needed: list[Column], optional: list[str]
+    records: list[dict[str, Any]], needed: list[Column], keys: list[str], scoring: Scoring
 ) -> dict[str, list[Any]]:
     """Field names may be spaced or cased otherwise. Other fields are ignored."""
     cells: dict[str, list[Any]] = {}
-    for name, kind in [
-        *((each.name, each.kind) for each in needed),
-        *((n, "key") for n in optional),
-    ]:
+    for name, column in (dict.fromkeys(keys) | {c.name: c for c in needed}).items():
         own = cells[name] = []
         for position, record in enumerate(records):
             key = name if name in record else _spelt_otherwise(name, record, position)
-            if key is None and kind != "key":
-                raise Refusal(
-                    422,
-                    f"The field '{name}' is missing. For an unknown value, send null.",
-                    position,
-                    name,
-                )
-            own.append(cell := None if key is None else record[key])
-            if fault := _fault(cell, kind):
+            if key is None:
+                message = f"The field '{name}' is missing. For an unknown value, send null."
+                raise Refusal(422, message, position, name)
+            own.append(cell := record[key])
+            fault = _fault(cell, column.kind if column else "key")
+            if fault := fault or (_doubt(cell, column, scoring) if column else ""):
                 raise Refusal(422, f"The field '{name}' {fault}.", position, name)
+    for position in range(len(records)):
+        if all(cells[each.name][position] in (None, "") for each in needed):
+            raise Refusal(422, "The record has no value in any field of the model.", position)
     return cells
+
+
+def _doubt(cell: Any, column: Column, scoring: Scoring) -> str:
+    """In a file, other rows can settle how a cell is meant. Here no record may rest on another."""
+    is_text = isinstance(cell, str)
+    if column.kind == "number" and (is_text or column.percent) and (number := parse_number(cell)):
+        if column.percent and not (number.percent or scoring.percent):
+            return 'has no % sign. Send it as "12.5%", or set scoring.percent for the client'
+        if number.with_point != number.with_comma and not scoring.decimal:
+            return "can be read with either decimal mark. Send it as a JSON number"
+    if (
+        column.kind == "date"
+        and is_text
+        and scoring.day_first is None
+        and _DAY_OR_MONTH.match(cell)
+    ):
+        return "can be read day first or month first. Send it as 2026-01-31"
+    return ""
 
 
 def _spelt_otherwise(name: str, record: dict[str, Any], position: int) -> str | None:
@@ -101,11 +119,11 @@ def record_schema(model: Model) -> dict[str, Any]:
             name,
             {
                 "title": name,
-                "type": ["string", "integer"],
+                "type": ["string", "integer", "null"],
                 "description": "Joins the decision to its outcome.",
             },
         )
-    return {"type": "object", "properties": fields, "required": [each.name for each in needed]}
+    return {"type": "object", "properties": fields, "required": list(fields)}
 
 
 def example_record(model: Model) -> dict[str, Any]:

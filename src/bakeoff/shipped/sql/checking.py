@@ -13,7 +13,7 @@ from bakeoff.core.errors import InputError, first_line
 from bakeoff.features.feature import decision_day
 from bakeoff.policy.allocation import best_of
 from bakeoff.shipped.model import Contents
-from bakeoff.shipped.sql.query import Target, write_query
+from bakeoff.shipped.sql.query import Target, columns_read, write_query
 from bakeoff.tables.conventions import Told
 from bakeoff.tables.schema import Column
 
@@ -28,7 +28,9 @@ def check_query(contents: Contents, target: Target) -> tuple[str, float]:
     dialect = "sqlite" if target.dialect.lower() == "sqlite" else "duckdb"
     query = write_query(contents, Target(dialect, "records", KEY))
     try:
-        found = _run(query, records.assign(**{KEY: range(RECORDS)}), dialect).sort_values(KEY)
+        found = _run(
+            query, records[columns_read(contents)].assign(**{KEY: range(RECORDS)}), dialect
+        ).sort_values(KEY)
     except (sqlite3.Error, duckdb.Error) as error:
         raise InputError(
             f"The query does not run in {dialect} ({first_line(error)}), so nothing is written."

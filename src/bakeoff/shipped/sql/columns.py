@@ -32,6 +32,7 @@ from bakeoff.tables.words import BLANKS, NO_VALUE, YES_NO, label_key
 TABLE = "t"
 LARGEST = 1e30  # as in the feature matrix
 FAR_ABOVE = 2  # times training's largest percentage: such a number is in points, not a fraction
+BOUNDS = "<>=+"
 ZEROS = ("", ".0", ".00", ".000000000")  # how databases write a whole number as text
 
 
@@ -119,11 +120,11 @@ class Columns:
         return self._number(column, cell)
 
     def _number(self, column: Column, cell: Term) -> Term:
-        marks = [each for each in ("%" * column.percent, column.unit) if each]
-        plain = cell
-        if marks:
+        marks, plain = ["%"] * column.percent, cell
+        marks += [column.unit + ending for ending in ("s.", "s", ".", "") if column.unit]
+        if marks:  # a warehouse may well hold these as text: 36 months, 10+ years, 83.7%
             plain = call("lower", exp.cast(cell, "text"))
-            for mark in marks:
+            for mark in (*marks, *BOUNDS):
                 plain = call("replace", plain, text(mark.lower()), text(""))
             plain = call("nullif", call("trim", plain), text(""))
         value = double(plain)

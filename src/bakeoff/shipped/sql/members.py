@@ -1,7 +1,7 @@
 """Each kind of fitted model as a term for its log-odds."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import singledispatch
 from itertools import pairwise
 
@@ -45,12 +45,20 @@ GAP = -1e31  # stands for one where values are looked up; no feature is that low
 class Views:
     """The encoder's views of the features, each named once and only if it is used."""
 
-    def __init__(self, encoder: Encoder, features: Sequence[Term], stages: Stages) -> None:
+    def __init__(self, encoder: Encoder, features: Mapping[int, Term], stages: Stages) -> None:
         self.encoder, self.stages, self._features = encoder, stages, features
         self._named: dict[tuple[str, int], Term] = {}
 
-    def plain(self, feature: int) -> Term:
+    def with_codes(self, feature: int) -> Term:
         return self._features[feature].copy()
+
+    def plain(self, feature: int) -> Term:
+        term = self.with_codes(feature)
+        if not (codes := self.encoder.rules.codes_of(feature)):
+            return term
+        for code in codes:
+            term = call("nullif", term, number(float(np.float32(code))))
+        return self._once("plain", feature, term)
 
     def by_level(self, feature: int, values: Sequence[Term]) -> Term:
         """`values` are for a gap, an unseen category, and each category."""
@@ -160,7 +168,7 @@ def points(model: Card, views: Views) -> Term:
         if len(bands.of_level):
             terms.append(views.by_level(bands.feature, [own[band] for band in bands.of_level]))
             continue
-        x = views.plain(bands.feature)
+        x = views.with_codes(bands.feature)
         branches = [(is_null(x), own[0])]
         branches += [(x.eq(number(code)), own[k]) for k, code in enumerate(bands.codes, start=1)]
         branches += [

@@ -28,7 +28,7 @@ from bakeoff.shipped.sql.terms import (
     total,
     whole,
 )
-from bakeoff.tables.words import find_column
+from bakeoff.tables.words import find_column, match_column
 
 FAR = 40  # log-odds; beyond them some databases refuse to compute a risk
 MERGING = ("sqlite", "postgres")  # these merge subqueries, and would work a term out at every use
@@ -71,6 +71,24 @@ def check_exportable(contents: Contents) -> None:
         )
 
 
+def columns_read(contents: Contents) -> list[str]:
+    """Those that the table has to have, besides the id."""
+    layout = contents.layout
+    read = {name for k in contents.fitted.read for name in layout.features[k].columns}
+    terms = (
+        [(contents.policy.terms | each.terms).values() for each in contents.policy.actions]
+        if contents.policy
+        else []
+    )
+    read |= {
+        match_column(t, layout.schema.names) or t
+        for own in terms
+        for t in own
+        if isinstance(t, str)
+    }
+    return layout.own([name for name in layout.schema.names if name in read])
+
+
 def write_query(contents: Contents, target: Target) -> str:
     check_exportable(contents)
     dialect, layout, fitted, stages = (
@@ -80,7 +98,11 @@ def write_query(contents: Contents, target: Target) -> str:
         Stages(),
     )
     columns = Columns(layout, stages, dialect, target.percent)
-    features = [columns.feature(layout.features[k]) for k in fitted.positions]
+    features = {
+        place: columns.feature(layout.features[k])
+        for place, k in enumerate(fitted.positions)
+        if k in fitted.read
+    }
     views = members.Views(fitted.encoder, features, stages)
     parts = [times(each.weight, members.scores(each.predictor, views)) for each in fitted.members]
     score = stages.name(double(total([number(fitted.intercept), *parts])))

@@ -103,7 +103,7 @@ def is_null(term: Term) -> Term:
 
 
 class Stages:
-    """Nested SELECTs. Each named term stands in the first one that has all that it reads."""
+    """A chain of WITH clauses. Each named term stands in the first that has all that it reads."""
 
     def __init__(self) -> None:
         self._terms: dict[str, tuple[int, Term, set[str]]] = {}
@@ -123,6 +123,7 @@ class Stages:
         ]
         needed = {each.name for term in outputs.values() for each in term.find_all(exp.Column)}
         query = outer = exp.Select(expressions=columns)
+        steps = list[exp.CTE]()
         for stage in range(max(self._terms[name][0] for name in needed), -1, -1):
             inner, further = exp.Select(), set()
             for name, (own, term, reads) in self._terms.items():
@@ -137,7 +138,10 @@ class Stages:
                     further |= reads if is_here else {name}
             if fenced:
                 inner.offset(0, copy=False)
-            outer.from_(inner.subquery(f"s{stage}", copy=False), copy=False)
+            alias = exp.to_identifier(f"bakeoff_{stage}")
+            steps.insert(0, exp.CTE(this=inner, alias=exp.TableAlias(this=alias)))
+            outer.from_(exp.Table(this=alias.copy()), copy=False)
             outer, needed = inner, further
         outer.from_(table, copy=False)
+        query.set("with_", exp.With(expressions=steps))
         return query
