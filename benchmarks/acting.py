@@ -1,7 +1,7 @@
 """Choosing actions, and learning effects.
 
 python benchmarks/acting.py allocation
-python benchmarks/acting.py econml PEERS_PYTHON
+python benchmarks/acting.py econml PEERS_PYTHON [LEARNER ...]
 """
 
 import sys
@@ -51,7 +51,7 @@ def allocation(rows=1_000_000):
         print(f"{count} actions: {own:.2f} s; predict_proba {scoring:.2f} s; decide {whole:.2f} s")
 
 
-def econml(python, seed=200):
+def econml(python, *peers, seed=200):
     """Whole commands with a cold cache. Ours also audits, tests, and writes its report."""
     records = []
     with workspace() as folder:
@@ -72,11 +72,12 @@ def econml(python, seed=200):
             records.append(("bakeoff", effect, took, most - campaigns.gain(benefit, act)))
             tested = pd.read_csv(own / "07_model_output" / "test_predictions.csv")["row"] - 1
             table.drop(index=tested).to_csv(folder / "train.csv", index=False)
-            for peer in PEERS:
+            for peer in peers or PEERS:
                 files = "train.csv", "fresh.csv", "found.npy"
                 took = timed(python, HERE / "peer_effects.py", peer, *files, cwd=folder).seconds
                 act = campaigns.pays(-np.load(folder / "found.npy"))
                 records.append((peer, effect, took, most - campaigns.gain(benefit, act)))
+            print(*(each for each in records if each[1] == effect), flush=True)
     found = pd.DataFrame(records, columns=["learner", "effect", "seconds", "regret"])
     print(found.pivot(index="learner", columns="effect", values="regret").round().to_string())
     print(found.groupby("learner")[["seconds", "regret"]].mean().round(1))

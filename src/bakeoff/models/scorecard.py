@@ -35,7 +35,7 @@ class Line:
 
     @property
     def mean(self) -> float:
-        return float(np.average(self.points, weights=self.rows))
+        return float(self.points @ self.rows / self.rows.sum())
 
 
 @dataclass(frozen=True)
