@@ -10,6 +10,11 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def pytest_collection_modifyitems(items):
+    """The quick tests come last, so that no worker waits long for another to end."""
+    items.sort(key=lambda item: item.path.parent.name in ("core", "policy", "stats", "tables"))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """Where BAKEOFF_NO_SKIPS is set, as in `.ci/run`, a skipped test has failed."""

@@ -103,7 +103,7 @@ def test_the_recommendation_describes_the_decisions_that_ship():
 
 
 def test_no_effect_seldom_gets_an_action():
-    settings = {"selection": QUICK | {"candidates": ["logistic_l2"]}}
+    settings = {"selection": QUICK | {"candidates": ["logistic_l2"], "outer_folds": 3}}
     assert (
         claims.repeat(partial(campaigns.recommended, 1000, settings), 20, workers=1).mean() <= 0.05
     )
@@ -168,7 +168,8 @@ def test_hillstroms_three_arms(public):
     table = pd.read_csv(public / "hillstrom.csv")
     data = {"treatment": "segment", "control": "No E-Mail", "exclude": ["conversion", "spend"]}
     money = {"event_value": 5, "action_cost": 0.25}
-    study = bakeoff.fit(table, "visit", data=data, economics=money, selection=QUICK)
+    selection = QUICK | {"candidates": ["logistic_l2"], "outer_folds": 2}
+    study = bakeoff.fit(table, "visit", data=data, economics=money, selection=selection)
     rates, effects = table.groupby("segment")["visit"].mean(), study.model.decide(table[::10])
     for name, arm in study.summary["experiment"]["arms"].items():
         assert arm["effect"]["value"] == pytest.approx(rates[name] - rates["No E-Mail"])

@@ -21,7 +21,7 @@ def test_from_assumed_success_rates_to_a_model_of_the_effect(workspace):
             given == "email"
         ].sum()
 
-    kedro("reporting", "selection.effort=quick")
+    kedro("reporting", "selection.effort=quick,selection.outer_folds=2")
     live = workspace.path("members", "06_models/model.skops")
     assert "No batch has been scored" in workspace.refused("bakeoff", "experiment", "members")
     for month in (1, 2, 3):

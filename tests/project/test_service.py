@@ -28,7 +28,9 @@ RECORDS = as_records(NEW.drop(columns="default"))
 @pytest.fixture(scope="module")
 def bank(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("service") / "bank")
-    workspace.add_client("bank", loans(1500)[0], selection={"candidates": ["scorecard"]})
+    workspace.add_client(
+        "bank", loans(1500)[0], selection={"candidates": ["scorecard"], "effort": "quick"}
+    )
     workspace.run("kedro", "run", "--env", "bank")
     return workspace
 

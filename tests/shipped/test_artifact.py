@@ -39,7 +39,7 @@ def test_every_family_round_trips_in_a_new_process(tmp_path):
     for name in ["blend", *list(FAMILIES)[1:]]:
         candidates = ["knn", "tree", name] if name == "blend" else [name]
         selection = {"candidates": candidates, "grids": grids, "prefer": "best"}
-        selection["effort"] = "quick"
+        selection |= {"effort": "quick", "outer_folds": 2}
         run = small_run(selection=selection, store=tmp_path / name)
         assert run.ship() == 1
         assert run.release.provenance.champion == name
