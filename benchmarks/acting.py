@@ -51,8 +51,8 @@ def allocation(rows=1_000_000):
         print(f"{count} actions: {own:.2f} s; predict_proba {scoring:.2f} s; decide {whole:.2f} s")
 
 
-def econml(python, *peers, seed=200):
-    """Whole commands with a cold cache. Ours also audits, tests, and writes its report."""
+def econml(python, *peers, seed=2200):
+    """Whole commands with a cold cache. Ours also audit and test; `kedro run` also reports."""
     records = []
     with workspace() as folder:
         for k, effect in enumerate(campaigns.EFFECTS):
@@ -69,7 +69,11 @@ def econml(python, *peers, seed=200):
             took, own = kedro(folder, name).seconds, folder / "data" / name
             model = own / "06_models" / "model.skops"
             act = bakeoff.load(model).predict(fresh) if model.exists() else 0
-            records.append(("bakeoff", effect, took, most - campaigns.gain(benefit, act)))
+            records.append(("kedro run", effect, took, most - campaigns.gain(benefit, act)))
+            files = "all.csv", "fresh.csv", "found.npy"
+            took = timed(sys.executable, HERE / "own_effects.py", *files, cwd=folder).seconds
+            act = np.load(folder / "found.npy")
+            records.append(("bakeoff.fit", effect, took, most - campaigns.gain(benefit, act)))
             tested = pd.read_csv(own / "07_model_output" / "test_predictions.csv")["row"] - 1
             table.drop(index=tested).to_csv(folder / "train.csv", index=False)
             for peer in peers or PEERS:

@@ -232,8 +232,8 @@ def samples():
         )
 
 
-def effects(first_seed=1000):
-    """Seeds below 100, on loans alone, were used in designing the learners."""
+def effects(first_seed=2000):
+    """Seeds below 2,000 were used in designing the learners."""
     for world in (worlds.loans, worlds.straight):
         totals = np.zeros(4)
         for effect in campaigns.EFFECTS:
@@ -252,7 +252,7 @@ def effects(first_seed=1000):
             yield f"{world.__name__}, all five: the share of the gain that {name}", lost / totals[0]
 
 
-def effect_intervals(first_seed=100):
+def effect_intervals(first_seed=2000):
     quick = {"selection": {"effort": "quick"}}
     for effect in campaigns.EFFECTS:
         for rows in (500, 4000):
@@ -265,7 +265,7 @@ def effect_intervals(first_seed=100):
     yield "whole runs, partly harmful: value covered", np.nanmean(repeat(trial, 120))
 
 
-def no_effect(first_seed=1000):
+def no_effect(first_seed=2000):
     for rows, effort, runs in (
         (2000, "standard", 60),
         (2000, "quick", 200),

@@ -70,14 +70,16 @@ def test_it_leaves_alone_those_whom_acting_harms(study):
     assert "Targeting the riskiest" in study.recommendation
 
 
-@pytest.mark.parametrize("learner", ["doubly_robust", "one_model", "per_arm"])
-def test_each_learner_ships_what_was_tested(learner):
+@pytest.mark.parametrize(
+    "learners", [["doubly_robust"], ["one_model"], ["per_arm"], ["blend", "one_model", "per_arm"]]
+)
+def test_each_learner_ships_what_was_tested(learners):
     table = campaigns.campaign("partly harmful", 8000, 1)[0]
-    selection = QUICK | {"candidates": [learner, "xgboost"]}
+    selection = QUICK | {"candidates": [*learners, "xgboost"]}
     study = bakeoff.fit(table, data=campaigns.DATA, selection=selection, compute={"workers": 1})
     tested = study.test_predictions
     again = study.model.decide(table.iloc[tested["row"] - 1]).sort_index()
-    assert study.summary["champion"] == learner
+    assert study.summary["champion"] == learners[0]
     assert again["effect"].tolist() == pytest.approx(tested["effect_call"].tolist())
 
 

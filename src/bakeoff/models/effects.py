@@ -106,6 +106,22 @@ class Regressed(Shape):
 
 
 @dataclass(frozen=True)
+class Averaged(Shape):
+    """The mean of several estimates, whose errors partly cancel."""
+
+    shapes: tuple[Shape, ...]
+
+    def effects(self, X: np.ndarray, risk: np.ndarray) -> np.ndarray:
+        return np.mean([shape.effects(X, risk) for shape in self.shapes], axis=0)
+
+    def contributions(self, X: np.ndarray, left_alone: Fitted, arm: int) -> np.ndarray:
+        return np.mean([shape.contributions(X, left_alone, arm) for shape in self.shapes], axis=0)
+
+    def is_sound(self) -> bool:
+        return all(shape.is_sound() for shape in self.shapes)
+
+
+@dataclass(frozen=True)
 class EffectModel:
     arms: tuple[str, ...]
     shape: Shape

@@ -20,7 +20,7 @@ from bakeoff.models.baseline import Constant
 from bakeoff.models.boosting import Boosted
 from bakeoff.models.calibration import Calibration
 from bakeoff.models.catboost import CatTrees
-from bakeoff.models.effects import Contrast, EffectModel, OfRisk, Regressed, Residuals
+from bakeoff.models.effects import Averaged, Contrast, EffectModel, OfRisk, Regressed, Residuals
 from bakeoff.models.estimator import Wrapped
 from bakeoff.models.fitted import Fitted, Member
 from bakeoff.models.forest import Forest
@@ -46,6 +46,7 @@ PARTS: dict[str, type] = {
     "action": Action,
     "aggregate": Aggregate,
     "arithmetic": Arithmetic,
+    "averaged": Averaged,
     "axis": Axis,
     "bands": Bands,
     "boosted": Boosted,

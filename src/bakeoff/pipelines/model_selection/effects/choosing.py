@@ -9,25 +9,28 @@ import pandas as pd
 from scipy import special
 
 from bakeoff.core.digests import digest
-from bakeoff.models.effects import EffectModel, possible
+from bakeoff.models.catalogue import BLEND
+from bakeoff.models.effects import EffectModel, Shape, possible
 from bakeoff.pipelines.handoffs import Finalist, FoldPlan, Shortlist
 from bakeoff.pipelines.model_selection import leaderboard
 from bakeoff.pipelines.model_selection.effects.calibrating import as_arrays, centred, fit_lines
 from bakeoff.pipelines.model_selection.effects.learners import (
+    BY_ROW,
     CONSTANT,
     NO_EFFECT,
     ONE_MODEL,
     PROPORTIONAL,
     Trials,
-    fit_shape,
+    fit_shapes,
 )
 from bakeoff.pipelines.model_selection.effects.outcomes import ALL_ARMS, OutcomeFitter
-from bakeoff.pipelines.model_selection.ranking import Standings
+from bakeoff.pipelines.model_selection.ranking import ON_NOISE, Standings
 from bakeoff.stats.effects import mean_among
 
 logger = logging.getLogger(__name__)
-# Of the reach of a lead's interval. Several learners get a try, and noise helps each in every fold.
-CLEAR_LEAD = 1.4
+# Of the reach of a lead's interval. With no average effect, a lead is all that speaks for acting at
+# all, and several learners get a try at one.
+ALONE = 1.4
 FALSE_AVERAGE = 0.025  # the chance that any arm's average passes for an effect, where none has one
 
 
@@ -37,14 +40,17 @@ def choose_learner(
     """An effect by row has to beat one for all, as a model of risk has to beat the baseline."""
     plan, evidence = fitter.plan, trials.evidence
     ranked = [name for name in standings.best_first if name != NO_EFFECT]
-    if varying := _proven(ranked, standings):
+    has_average = _has_an_average_effect(trials)
+    if varying := _proven(ranked, standings, ON_NOISE if has_average else ALONE):
         tied = standings.tied_among([name for name in ranked if name != CONSTANT])
         champion = min(
             [n for n in tied if n in varying] or varying[:1],
             key=lambda n: trials.learners[n].complexity,
         )
         reason = "simplest" if champion in tied else "unproven"
-    elif _has_an_average_effect(trials):
+        if champion in BY_ROW and BLEND in varying and not _is_worse(BLEND, ranked[0], standings):
+            champion, reason = BLEND, "steadier"
+    elif has_average:
         champion, reason = CONSTANT, "unproven"
     else:
         champion, reason = NO_EFFECT, "no model"
@@ -54,8 +60,10 @@ def choose_learner(
     reach, recipes = fitter.reach(), fitter.recipes(trials.outcomes[ALL_ARMS], ALL_ARMS)
     risk, fitted_risk = evidence.predicted[0, plan.held_out], trials.left_alone.risk(evidence.X)
     finalists = {}
-    for name in dict.fromkeys([champion, ranked[0], PROPORTIONAL, CONSTANT, NO_EFFECT]):
-        effect = replace(_calibrated(name, trials, fitter, fitted_risk), reach=reach)
+    names = list(dict.fromkeys([champion, ranked[0], PROPORTIONAL, CONSTANT, NO_EFFECT]))
+    shapes = fit_shapes(names, trials, fitter)
+    for name in names:
+        effect = replace(_calibrated(name, shapes[name], trials, fitter, fitted_risk), reach=reach)
         finalists[name] = Finalist(
             title=trials.learners[name].title,
             fitted=replace(trials.left_alone, name=name),
@@ -74,6 +82,7 @@ def choose_learner(
         )
     members = ", ".join(f"{candidate.name}={weight:.2f}" for candidate, _, weight in recipes)
     settings = {name: members if name == ONE_MODEL else "" for name in trials.learners}
+    settings[BLEND] = ", ".join(trials.blended)
     board = leaderboard.build_leaderboard(
         trials.learners, fold_scores, standings, plan, champion, settings
     )
@@ -113,7 +122,7 @@ def _record_ms(effect: EffectModel, trials: Trials) -> float:
     )
 
 
-def _proven(ranked: list[str], standings: Standings) -> list[str]:
+def _proven(ranked: list[str], standings: Standings, bar: float) -> list[str]:
     """The learners that clearly beat one effect for all.
 
     Where the effect in proportion to risk is among them, the others must be a standard error ahead
@@ -122,11 +131,15 @@ def _proven(ranked: list[str], standings: Standings) -> list[str]:
     qini = standings.evidence
     assert qini is not None
     leads = {name: qini.difference(name, CONSTANT) for name in ranked}
-    found = [n for n, lead in leads.items() if lead.value > CLEAR_LEAD * (lead.value - lead.low)]
+    found = [n for n, lead in leads.items() if lead.value > bar * (lead.value - lead.low)]
     if PROPORTIONAL not in found:
         return found
     leads = {name: qini.difference(name, PROPORTIONAL) for name in found}
     return [name for name, lead in leads.items() if lead.value >= lead.error]
+
+
+def _is_worse(name: str, best: str, standings: Standings) -> bool:
+    return name != best and standings.compare(name, best).high < 0
 
 
 def _has_an_average_effect(trials: Trials) -> bool:
@@ -139,7 +152,9 @@ def _has_an_average_effect(trials: Trials) -> bool:
     return any(abs(each.value) > bar * each.error for each in averages)
 
 
-def _calibrated(name: str, trials: Trials, fitter: OutcomeFitter, risk: np.ndarray) -> EffectModel:
+def _calibrated(
+    name: str, shape: Shape, trials: Trials, fitter: OutcomeFitter, risk: np.ndarray
+) -> EffectModel:
     """Slopes come from the out-of-fold rows, and averages from all."""
     evidence, plan, experiment = trials.evidence, fitter.plan, fitter.development.experiment
     assert experiment is not None
@@ -153,7 +168,6 @@ def _calibrated(name: str, trials: Trials, fitter: OutcomeFitter, risk: np.ndarr
         for line, own, among in zip(lines, evidence.effects, comparable, strict=True)
     ]
     averages, slopes = np.array(as_arrays(lines)) * (name != NO_EFFECT)
-    shape = fit_shape(name, trials, fitter)
     centres = np.average(
         shape.effects(evidence.X, risk), axis=1, weights=comparable * evidence.rows.all_weights
     )

@@ -15,7 +15,7 @@ from bakeoff.features.encoding import encode_training
 from bakeoff.features.rules import Rules
 from bakeoff.models.catalogue import BLEND, Candidate, make_candidates
 from bakeoff.models.effect_regression import fit_regression
-from bakeoff.models.effects import Contrast, OfRisk, Regressed, Shape
+from bakeoff.models.effects import Averaged, Contrast, OfRisk, Regressed, Shape
 from bakeoff.models.fitted import Fitted
 from bakeoff.parameters import Selection
 from bakeoff.pipelines.model_selection.effects.outcomes import ALL_ARMS, Outcome, OutcomeFitter
@@ -23,6 +23,7 @@ from bakeoff.stats.effects import doubly_robust
 
 NO_EFFECT, CONSTANT, PROPORTIONAL = "baseline", "constant", "proportional"
 ONE_MODEL, PER_ARM, DOUBLY_ROBUST = "one_model", "per_arm", "doubly_robust"
+BY_ROW = (DOUBLY_ROBUST, ONE_MODEL, PER_ARM)  # the members of the blend
 FAMILIES = {
     "standard": ("logistic_l2", "spline_logistic", "xgboost"),
     "quick": ("logistic_l2", "xgboost"),
@@ -52,9 +53,11 @@ LEARNERS = {
     CONSTANT: Learner("one effect for all", 1, 1.0),
     NO_EFFECT: Learner("no effect", 0, 1.0),
     PROPORTIONAL: Learner("an effect in proportion to risk", 2, 1.0),
-    DOUBLY_ROBUST: Learner("a doubly robust learner", 3, 0.0),
-    ONE_MODEL: Learner("one model with the arm among its features", 4, 0.0),
-    PER_ARM: Learner("a model for each arm", 5, 0.0),
+    # The rest are all opaque, so the steadiest of them comes first.
+    BLEND: Learner("a blend of the estimates by row", 3, 0.0),
+    DOUBLY_ROBUST: Learner("a doubly robust learner", 4, 0.0),
+    ONE_MODEL: Learner("one model with the arm among its features", 5, 0.0),
+    PER_ARM: Learner("a model for each arm", 6, 0.0),
 }
 
 
@@ -79,6 +82,10 @@ class Trials:
     outcomes: dict[int, Outcome]
     left_alone: Fitted  # the model of all arms, fitted on all development rows
     evidence: Evidence
+
+    @property
+    def blended(self) -> list[str]:
+        return [name for name in BY_ROW if name in self.learners and self.learners[name].shapes]
 
 
 def try_learners(fitter: OutcomeFitter, selection: Selection) -> Trials:
@@ -108,6 +115,11 @@ def try_learners(fitter: OutcomeFitter, selection: Selection) -> Trials:
         found = dict(run_tasks(tasks, evidence, fitter.compute))
         shapes[DOUBLY_ROBUST] = [found[k][0] for k in folds]
         seconds[DOUBLY_ROBUST] = [joint.seconds(k) + found[k][1] for k in folds]
+    if len(members := [name for name in BY_ROW if name in names and name in shapes]) > 1:
+        shapes[BLEND] = [np.mean([shapes[name][k] for name in members], axis=0) for k in folds]
+        seconds[BLEND] = np.sum([seconds[name] for name in members], axis=0).tolist()
+    elif BLEND in names:
+        names.remove(BLEND)
 
     learners = {
         name: replace(LEARNERS[name], shapes=shapes[name], seconds=seconds[name])
@@ -119,8 +131,16 @@ def try_learners(fitter: OutcomeFitter, selection: Selection) -> Trials:
     return Trials(learners, outcomes, left_alone, evidence)
 
 
-def fit_shape(name: str, trials: Trials, fitter: OutcomeFitter) -> Shape:
+def fit_shapes(names: list[str], trials: Trials, fitter: OutcomeFitter) -> dict[str, Shape]:
     """On all development rows."""
+    needed = dict.fromkeys([*names, *(trials.blended if BLEND in names else ())])
+    shapes = {name: _fit_shape(name, trials, fitter) for name in needed if name != BLEND}
+    if BLEND in names:
+        shapes[BLEND] = Averaged(tuple(shapes[name] for name in trials.blended))
+    return shapes
+
+
+def _fit_shape(name: str, trials: Trials, fitter: OutcomeFitter) -> Shape:
     evidence, treated = trials.evidence, range(1, fitter.arm_count)
     everyone = np.arange(len(evidence.X))
     if name == PROPORTIONAL:
@@ -138,14 +158,16 @@ def fit_shape(name: str, trials: Trials, fitter: OutcomeFitter) -> Shape:
 
 def _learner_names(selection: Selection) -> list[str]:
     """All, unless the candidates name some. The three simplest cost nothing, and always run."""
-    named = set(selection.candidates) & LEARNERS.keys() - {NO_EFFECT}
+    named = set(selection.candidates) & LEARNERS.keys() - {NO_EFFECT, BLEND}
+    if named and BLEND in selection.candidates:
+        named.add(BLEND)
     if selection.explainable:
         named = {CONSTANT}
     return [n for n, each in LEARNERS.items() if not named or n in named or each.explainability]
 
 
 def _families(selection: Selection, rules: Rules) -> list[Candidate]:
-    named = [name for name in selection.candidates if name not in (*LEARNERS, BLEND)]
+    named = [name for name in selection.candidates if name not in LEARNERS]
     if not named or selection.candidates == Selection().candidates:
         named = list(FAMILIES[selection.effort])
     found = make_candidates(selection.model_copy(update={"candidates": tuple(named)}))
