@@ -10,8 +10,15 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The quick tests come last, so that no worker waits long for another to end."""
+    """A file's tests share a worker, as do those that share the runs of `results.py`.
+
+    The quick tests come last, so that no worker waits long for another to end.
+    """
+    for item in items:
+        shared = item.path.parent if item.path.parent.name == "reporting" else item.path
+        item.add_marker(pytest.mark.xdist_group(shared.stem))
     items.sort(key=lambda item: item.path.parent.name in ("core", "policy", "stats", "tables"))
 
 

@@ -129,10 +129,8 @@ def test_weights_reach_risks_money_explanations_and_the_reference(extract):
     assert summary["checks"]["calibrated"]["status"] == "passed"
     assert summary["rows"]["development"] + summary["rows"]["test"] == len(extract)
     assert summary["columns"]["dropped"]["w"] == "weight"
-    dependence = run.explanations["partial_dependence"].query(
-        "is_category or feature == 'credit_score'"
-    )
-    assert dependence.groupby("series")["risk"].median().max() < 0.3
+    by_value = run.explanations["risk_by_value"].query("feature == 'credit_score'")
+    assert by_value[["risk", "observed"]].median().max() < 0.3
 
     contents = run.assembled_model.contents
     X = contents.layout.matrix(contents.layout.schema.read(fresh).values)
@@ -171,7 +169,7 @@ def test_a_capacity_count_needs_the_size_of_a_batch():
 @pytest.mark.parametrize("data", [{"exclude": "w"}, {"weight": "w"}])
 def test_monitoring_names_sampling_where_it_was_not_declared(extract, data, tmp_path):
     study = bakeoff.fit(extract, data=LOANS | data, economics=MONEY, selection=SMALL)
-    assert f"an event rate of {study.summary['data']['event_rate']:.1%}" in study.recommendation
+    assert f"run at {study.summary['data']['event_rate']:.1%}" in study.recommendation
     batch, log = loans(3000, 1)[0], Log(tmp_path)
     log.add_decisions(
         entry_of(study.model, batch, study.model.assess(batch), "2026-01-01", Scoring())

@@ -201,6 +201,16 @@ pages:
   copy_mode: assign
   metadata: {kedro-viz: {layer: reporting}}
 
+slide_template:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
+slides:
+  type: MemoryDataset
+  copy_mode: assign
+  metadata: {kedro-viz: {layer: reporting}}
+
 model_version:
   type: bakeoff.datasets.ModelVersions
   filepath: data/${globals:client}/06_models/versions
@@ -229,6 +239,11 @@ recommendation:
 report:
   type: bakeoff.datasets.Text
   filepath: data/${globals:client}/08_reporting/report.html
+  metadata: {kedro-viz: {layer: reporting}}
+
+brief:
+  type: bakeoff.datasets.Bytes
+  filepath: data/${globals:client}/08_reporting/brief.pptx
   metadata: {kedro-viz: {layer: reporting}}
 
 model:

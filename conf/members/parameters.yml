@@ -3,6 +3,12 @@ data:
   file: data/members/01_raw/members_demo.csv
   target: left
   id: member_id
+  labels:
+    visits_last_month: Visits last month
+    months_a_member: Months a member
+    complaints: Complaints
+    distance_km: Distance in km
+    uses_app: Uses the app
 
 economics:
   currency: EUR
@@ -23,3 +29,5 @@ report:
   row: member
   event: leaving
   events: leavers
+  success: stay
+  period: month

@@ -17,6 +17,7 @@ economics:
   event_cost: 6 * monthly_charges
   success_rate: 0.3
   action_cost: 15
+  batch_size: 8000
 
 report:
   title: Subscribers
@@ -25,3 +26,5 @@ report:
   event: churn
   events: churners
   action: call
+  success: stay
+  period: quarter

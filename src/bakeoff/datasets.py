@@ -231,6 +231,14 @@ class Json(LocalDataset):
         return JSONPreview(self._existing().read_text(encoding="utf-8"))
 
 
+class Bytes(LocalDataset):
+    def load(self) -> bytes:
+        return self._existing().read_bytes()
+
+    def save(self, data: bytes) -> None:
+        write_bytes(self.path, data)
+
+
 class Text(LocalDataset):
     def load(self) -> str:
         return self._existing().read_text(encoding="utf-8")

@@ -110,19 +110,20 @@ def subscribers(rows: int = 8000, seed: int = 0) -> tuple[pd.DataFrame, np.ndarr
 
     Most of the risk shows only in `subscriber_logs`: recent tickets, late payments, falling use.
     """
-    table, risk, _ = _subscriptions(rows, seed)
+    table, risk, _ = subscriptions(rows, seed)
     return table, risk
 
 
 def subscriber_logs(rows: int = 8000, seed: int = 0) -> dict[str, pd.DataFrame]:
     """Their `invoices` and `tickets`, up to 90 days after that date, when those who leave stop."""
-    return _subscriptions(rows, seed)[2]
+    return subscriptions(rows, seed)[2]
 
 
-def _subscriptions(
-    rows: int, seed: int
+def subscriptions(
+    rows: int, seed: int, day: str = "2026-01-01"
 ) -> tuple[pd.DataFrame, np.ndarray, dict[str, pd.DataFrame]]:
-    rng, today = np.random.default_rng(seed), np.datetime64("2026-01-01")
+    """The subscribers on that `day`, their true risks, and their logs."""
+    rng, today = np.random.default_rng(seed), np.datetime64(day)
     ids = np.array([f"S{seed:02d}{number:06d}" for number in range(1, rows + 1)])
     plan, seats = rng.choice(3, rows, p=[0.5, 0.35, 0.15]), 1 + rng.poisson(1.2, rows)
     charges = np.round(np.array([19, 39, 69])[plan] * seats**0.7, 2)

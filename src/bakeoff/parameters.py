@@ -380,10 +380,10 @@ class Economics(ActionTerms):
                 "there are to pick from. Set economics.batch_size to the rows in a usual batch."
             )
 
-    def batch(self, otherwise: int) -> int:
-        """The rows in a usual batch."""
+    def batch(self) -> int:
+        """The rows that figures are given for: a usual batch, or a thousand."""
         self.check_batch_size()
-        return self.batch_size or otherwise
+        return self.batch_size or 1000
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -452,6 +452,9 @@ class Report(Section):
     events: Word | None = None
     action: Word = "act on"
     action_is: Literal["adverse", "favourable"] | None = None
+    success: Word | None = None
+    period: Literal["day", "week", "month", "quarter", "year", "campaign"] | None = None
+    template: str | None = None
     costs: bool = False
     segments: Names = ()
 
@@ -549,6 +552,11 @@ def check_parameters(raw: dict[str, Any]) -> Parameters:
 def _check_together(parameters: Parameters) -> Parameters:
     """What one section allows depends on another."""
     economics, selection = parameters.economics, parameters.selection
+    if (period := parameters.report.period) and economics.batch_size is None:
+        raise InputError(
+            f"report.period is '{period}', so the figures are given for a {period}. Set "
+            f"economics.batch_size to the rows that are decided on in a {period}."
+        )
     if parameters.data.treatment is None:
         actions: list[ActionTerms] = list(economics.actions.values()) or [economics]
         if economics.given and not economics.capacity and all(each.is_free for each in actions):

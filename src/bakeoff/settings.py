@@ -6,12 +6,13 @@ from bakeoff.project.config import ClientConfigLoader
 from bakeoff.project.hooks import ClientHooks
 from bakeoff.project.session import ClientSession
 from bakeoff.project.startup import prepare_process
+from bakeoff.project.viz import VizHooks
 
 prepare_process()
 
-HOOKS = (ClientHooks(),)
+HOOKS = (VizHooks(), ClientHooks())
 SESSION_CLASS = ClientSession
-# kedro-viz's hooks would write one client's statistics outside that client's folder.
+# `VizHooks` stands in for kedro-viz's own, which write outside the client's folder.
 DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")
 CONFIG_LOADER_CLASS = ClientConfigLoader
 CONFIG_LOADER_ARGS = {

@@ -12,20 +12,20 @@ from bakeoff.core.errors import InputError, listed
 from bakeoff.core.files import local_path, write_bytes
 from bakeoff.core.pages import render
 from bakeoff.parameters import Parameters, check_parameters
-from bakeoff.pipelines.reporting import recommendation
-from bakeoff.pipelines.reporting.decision import closing_lines, decision
-from bakeoff.pipelines.reporting.vocabulary import Vocabulary
+from bakeoff.pipelines.reporting.page import wording
+from bakeoff.pipelines.reporting.prose import recommendation
+from bakeoff.pipelines.reporting.prose.closing import closing_lines
+from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary
 from bakeoff.project.guard import uninterrupted
 from bakeoff.project.in_memory import MemoryLedger, MemoryRun
 from bakeoff.shipped.artifact import parse_model
 from bakeoff.shipped.model import Model
 from bakeoff.shipped.store import MODEL, Store
-from bakeoff.stats.metrics import metric_title
 from bakeoff.tables.read import read_table
 from bakeoff.tables.stored import with_index_as_columns
 
 logger = logging.getLogger(__name__)
-SAVED = ("summary.json", "recommendation.md", "report.html", "parameters.yml", MODEL)
+SAVED = ("summary.json", "recommendation.md", "report.html", "brief.pptx", "parameters.yml", MODEL)
 # Every study in this process shares it, so that fitting again counts as another look.
 _LEDGER = MemoryLedger()
 
@@ -35,6 +35,7 @@ class Study:
 
     def __init__(self, run: MemoryRun) -> None:
         self._run = run
+        run["slide_template"]  # so that a wrong one is refused before the work
         self._say = Vocabulary(run["run_summary"])
 
     @property
@@ -64,6 +65,11 @@ class Study:
         return self._run["pages"].report
 
     @property
+    def brief(self) -> bytes:
+        """The slides, as a PowerPoint file."""
+        return self._run["slides"]
+
+    @property
     def figures(self) -> dict[str, bytes]:
         """As PNG, by name."""
         return dict(self._run["gallery"].figures)
@@ -81,7 +87,7 @@ class Study:
         return parse_model(release.files[MODEL], "The study's model", trust=release.trust)
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the model, the recommendation, the report, the summary and the settings."""
+        """Write the model, the recommendation, the report, the brief, the summary and settings."""
         path = local_path(folder)
         if Store.of_live_file(path / MODEL) or path.resolve().parent.name == "versions":
             raise InputError(f"{path} holds a workspace's versions. Name another folder.")
@@ -107,16 +113,7 @@ class Study:
         return "\n".join(closing_lines(self._say))
 
     def _repr_html_(self) -> str:
-        say = self._say
-        return render(
-            "study.html",
-            s=say.summary,
-            say=say,
-            heading=recommendation.heading(say),
-            decision=list(decision(say)),
-            sections=recommendation.sections(say),
-            metric=metric_title(say.summary.selection.metric),
-        )
+        return render("study.html", **wording(self._say))
 
 
 def fit(

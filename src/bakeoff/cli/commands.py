@@ -74,6 +74,20 @@ def init(folder: Path) -> None:
 
 
 @main.command()
+@click.argument("name", type=click.Choice(["lender", "retention", "outcomes"]))
+@click.argument("actions", type=PATH, required=False)
+def example(name: str, actions: Path | None) -> None:
+    """Write the synthetic files of a worked example to example/.
+
+    `outcomes` plays out the retention example's quarter, given its ACTIONS file.
+    """
+    with importing():
+        from bakeoff.cli.examples import write_example
+
+    click.echo("\n".join(f"Wrote {shown(path)}" for path in write_example(name, actions)))
+
+
+@main.command()
 def upgrade() -> None:
     """Bring an earlier release's workspace up to date. Your edits are kept."""
     from bakeoff.cli.upgrading import upgrade_workspace

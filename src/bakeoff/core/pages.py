@@ -31,6 +31,18 @@ def slug(name: object) -> str:
     return re.sub(r"[^\w-]", "_", str(name))
 
 
+def with_headers(rows: str, headers: list[str]) -> str:
+    """Give each cell its column's header, which a narrow screen shows above it. All is HTML."""
+    labelled = []
+    for row in re.split("(?=<tr)", rows):
+        first, *cells = row.split("<td")
+        labelled += [
+            first,
+            *(f'<td data-label="{h}"{c}' for h, c in zip(headers, cells, strict=False)),
+        ]
+    return "".join(labelled)
+
+
 @cache
 def _environment() -> Any:
     import jinja2
@@ -50,6 +62,9 @@ def _environment() -> Any:
         "slug": slug,
         "count": "{:,.0f}".format,
         "base64": lambda content: base64.b64encode(content).decode(),
+        "with_headers": lambda rows, headers: Markup(
+            with_headers(str(rows), [*map(escape, headers)])
+        ),
         "prose": lambda text: Markup(re.sub("`([^`]*)`", r"<code>\1</code>", str(escape(text)))),
     }
     return environment

@@ -66,7 +66,6 @@ class Development:
     labels: dict[str, Label]  # by column
     fingerprints: dict[str, np.ndarray]  # hashes by which a later run can recognise these rows
     dated_by: Schema | None  # the column that places the rows in time; it is among the extra ones
-    sealed_rows: int  # that the test rows stand for
     data_checksum: str
     encoding: str | None
     held: tuple[str, ...]  # the columns that keep any model from going live
@@ -293,6 +292,7 @@ class ActionFacts:
     """One action in a usual batch, as expected values."""
 
     amounts: dict[str, float | str]
+    typical_amounts: dict[str, float]  # their averages. A measured effect has a success rate of 1
     rows: float
     risks: tuple[float, float] | None  # of nine in ten of the rows that get it
     cost: float
@@ -357,6 +357,7 @@ class Results:
     met: Met  # by these test rows, this run's champion and policy included
     ledger_is_whole: bool
     periods: Periods | None
+    alternatives: tuple[str, ...]  # what the client could do without the champion
 
     def of(self, model: str) -> dict[str, Estimate]:
         return {measure: each for (name, measure), each in self.estimates.items() if name == model}

@@ -13,6 +13,7 @@ from yaml import YAMLError
 from bakeoff.core.errors import InputError
 from bakeoff.parameters import History, Parameters, check_parameters
 from bakeoff.project.sql import with_exact_values
+from bakeoff.project.viz import point_viz_at
 from bakeoff.workspace import check_client, check_up_to_date
 
 
@@ -35,6 +36,7 @@ class ClientConfigLoader(OmegaConfigLoader):
             check_client(conf, client)
             super().__init__(conf_source, env, *args, **kwargs)
             self._check(conf, client)
+            point_viz_at(client)
         except InputError as error:
             raise click.ClickException(str(error)) from error
         except (YAMLError, OmegaConfBaseException, ValueError, TypeError) as error:

@@ -21,7 +21,7 @@ from bakeoff.project.sql import as_queried
 logger = logging.getLogger(__name__)
 # The outputs that a run points to when it ends, by stage. Of training, only the last one run.
 TRAINING_POINTERS = (
-    {"recommendation": "Recommendation", "report": "Report"},
+    {"recommendation": "Recommendation", "report": "Report", "brief": "Brief"},
     {"test_predictions": "Test predictions"},
     {"leaderboard": "Leaderboard"},
     {"audit": "Audit"},

@@ -59,4 +59,4 @@ economics:
   # actions: {email: {action_cost: 1, success_rate: 0.05}, call: {action_cost: 25, success_rate: 0.3}}
 
 # The client's own words, for the report.
-# report: {row: customer, event: churn, events: churners, action: call}
+# report: {row: customer, event: churn, events: churners, action: call, success: stay, period: month}

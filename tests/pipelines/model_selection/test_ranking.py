@@ -4,6 +4,8 @@ import pytest
 import worlds
 from bakeoff.demo import loans
 from bakeoff.pipelines.model_selection.ranking import Standings
+from bakeoff.pipelines.reporting.prose.notes import choice
+from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary
 from bakeoff.stats.paired import PairedScores
 from support import small_run
 
@@ -42,16 +44,16 @@ def test_a_simpler_model_that_ranks_as_well_but_misprices_risk_is_not_the_champi
     assert free.board.loc["logistic_l2", ["tied", "champion"]].all()
     assert priced.shortlist.champion == "spline_logistic"
     assert not priced.board.loc["logistic_l2", "tied"]
-    assert "but clearly earns less" in priced.recommendation
+    assert "but clearly earns less" in " ".join(choice(Vocabulary(priced.run_summary)))
 
 
-def test_the_recommendation_gives_the_price_of_simplicity():
+def test_the_report_gives_the_price_of_simplicity():
     run = small_run(selection={"margin": 0.2}, economics={"event_cost": 50, "action_cost": 1})
     assert (run.shortlist.best, run.shortlist.champion) == ("spline_logistic", "logistic_l2")
     by_fold = run.fold_scores.groupby("candidate")["profit"].mean()
     price = run.summary["selection"]["profit_differences"]["logistic_l2"]["value"]
     assert price == pytest.approx(by_fold["logistic_l2"] - by_fold["spline_logistic"])
-    assert "simplicity" in run.recommendation
+    assert "price of simplicity" in " ".join(choice(Vocabulary(run.run_summary)))
 
 
 @pytest.mark.parametrize("time", [None, "day"])

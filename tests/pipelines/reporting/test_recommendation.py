@@ -1,117 +1,166 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.special import expit
 
-import worlds
 from bakeoff.demo import loans
-from support import MONEY, small_run
+from bakeoff.parameters import setting_names
+from bakeoff.pipelines.reporting.drivers import shape_of
+from bakeoff.pipelines.reporting.prose.recommendation import markdown
+from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary
+from bakeoff.policy.money import rounded, rounding_step
+from results import KINDS, finished
+from support import small_run
 
-WORDS = {"row": "applicant", "event": "default", "action": "reject"}
-Y = {"target": "y", "id": None}
-
-
-def leaky():
-    table = loans(1500)[0]
-    return table.assign(**{"written off": table["default"]})
-
-
-def crowded():
-    """As much to say as a run can have."""
-    table = loans(420)[0].assign(part=np.arange(420) % 4, old=lambda t: t["credit_score"])
-    table["a strong one"] = 1.3 * table["default"] + np.random.default_rng(1).normal(size=420)
-    return table.assign(
-        **{f"a very long name for leak number {k}": table["default"] for k in range(12)}
-    )
-
-
-CASES = {
-    "clear winner": (
-        lambda: {
-            "table": worlds.tangled(3000, 0)[0],
-            "data": Y,
-            "selection": {"effort": "standard"},
-        },
-        ["Use spline logistic regression", "clearly ahead"],
-        ["tied"],
+# The advice, what has to be said, and what must not be.
+WORDS = {
+    "odd names": ("model", ["**Reject roughly", "good applicants", "let through"], ["works"]),
+    "no economics": ("rank", ["No costs were given", "first fifth"], ["USD", "The money"]),
+    "per-row amounts": ("model", ["each on average (`8 × monthly_fee`)", "should stay"], []),
+    "a capacity": ("model", ["**Call 300 of the 4,000 members each month", "is used up"], []),
+    "several actions": ("model", ["`call` for 600", "as the only action", "The budget"], []),
+    "a sale": (
+        "model",
+        ["more sales", "Sales bring in 300"],
+        ["risk of", "riskiest", "saves", "fewer"],
     ),
-    "tie": (
-        lambda: {"selection": {"candidates": ["logistic_l2", "logistic_l1"]}},
-        ["ied"],
-        ["clearly ahead"],
-    ),
-    "no model": (
-        lambda: {"table": worlds.noise(800, 0)[0], "data": Y},
-        ["Ship no model", "reject every applicant"],
-        ["Use ", "relies", "Monitor"],
-    ),
-    "no economics": (
-        lambda: {"economics": {}},
-        ["No economics were given", "riskiest 20%"],
-        ["USD", "gained"],
-    ),
-    "nearly everyone": (
-        lambda: {"economics": MONEY | {"false_alarm_cost": 150}},
-        ["reject nearly all applicants", "acting on all, which needs no model"],
-        [],
-    ),
-    "nobody": (
-        lambda: {"economics": {"event_cost": 1000, "action_cost": 999}},
-        ["Reject no applicant"],
-        ["gained", "catching"],
-    ),
-    "leak": (lambda: {"table": leaky()}, ["`written off` was dropped as a leak"], []),
-    "143 rows": (lambda: {"table": loans(143)[0]}, ["Little can be concluded"], []),
-    "crowded": (
-        lambda: {
-            "table": crowded(),
-            "data": {"incumbent": "old"},
-            "economics": MONEY | {"capacity": 9, "batch_size": 300},
-        },
-        ["dropped as leaks", "up to 9 in a batch", "present rule"],
-        [],
-    ),
+    "an experiment": ("model", ["measured, not assumed", "for `lapsed`"], ["is assumed"]),
+    "a poor present rule": ("model", ["over the present score"], []),
+    "a better present rule": ("keep", ["**Keep the present rule.**"], ["Reject roughly"]),
+    "a time split": ("model", ["the latest 500 applicants", "It learnt from 2024-01-01"], []),
+    "a held model": ("ask", ["`score_3`", "Use no model until"], ["Reject roughly"]),
+    "no model": ("no model", ["Use no model", "reject every applicant"], ["drives", "earns"]),
+    "nearly everyone": ("everybody", ["**Call every member.**"], []),
+    "nearly all refused": ("keep", ["**Keep what you do today", "Check the amounts"], []),
+    "nobody": ("nobody", ["**Reject no applicant"], ["earns"]),
+    "143 rows": (None, ["Little can be concluded"], []),
+    "crowded": (None, ["give the outcome away", "present"], []),
 }
 
 
-def numbers_in(value):
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from numbers_in(item)
-    elif isinstance(value, str):
-        for digits, percent in re.findall(r"(\d[\d,]*(?:\.\d+)?)(%?)", value):
-            yield float(digits.replace(",", "")) / (100 if percent else 1)
-    elif value is not None:
-        yield abs(value)
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_the_words_follow_the_evidence(case, tmp_path):
-    settings, said, unsaid = CASES[case]
-    run = small_run(store=tmp_path, report=WORDS, **settings())
-    run.ship()
-    text, lines = run.recommendation, run.closing_message.lines
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_words_follow_the_evidence(kind):
+    run, (advice, said, unsaid) = finished(kind), WORDS[kind]
+    text = run.recommendation
+    assert advice in (None, run.summary["headline"]["advice"])
     assert len(text.split()) <= 500
     assert [phrase for phrase in said if phrase not in text] == []
-    assert [
-        phrase
-        for phrase in (*unsaid, "nan", "None", "{")
-        if re.search(rf"(?<!\w){re.escape(phrase)}", text)
-    ] == []
-    assert all(part.count("\n- ") for part in text.split("\n## ")[1:])
-    assert ("Dropped as leaks" in "".join(lines)) == ("leak" in text)
-    assert not re.search(
-        r"\b(nan|None)\b",
-        re.sub("<script.*?</script>", "", run.report, flags=re.S),
+    settings = [name for name in setting_names() if "." in name]
+    unwanted = (*unsaid, *settings, "nan", "None", "{", "cross-validation", "bakeoff")
+    assert [each for each in unwanted if re.search(rf"(?<!\w){re.escape(each)}(?!\w)", text)] == []
+
+
+def by_hand(run, economics, batch):
+    """For a batch: the rows acted on, the events among them, and the gains of the model and all."""
+    tested = run.test_predictions
+    act, y = tested["act"] == 1, tested["outcome"]
+    gain = y * economics["event_cost"] * economics["success_rate"] - economics["action_cost"]
+    return [batch * each.mean() for each in (act, act * y, act * gain, gain)]
+
+
+def test_the_headline_is_for_a_batch_and_tells_reached_from_saved():
+    run = finished("a capacity")
+    acted, reached, gain, _ = by_hand(run, KINDS["a capacity"]()["economics"], 4000)
+    plan, headline = run.summary["plans"][run.summary["champion"]], run.summary["headline"]
+    assert (plan["acted"], plan["reached"], plan["changed"], plan["cost"]) == pytest.approx(
+        (acted, reached, 0.3 * reached, 15 * acted)
+    )
+    # Calling everybody is beyond the capacity, so it is not the one to beat.
+    without = max(run.summary["plans"][name]["gain"]["value"] for name in ("baseline", "nobody"))
+    assert headline["lead"]["value"] == pytest.approx(gain - without)
+    said = re.search(
+        r"about ([\d,]+) of the [\d,]+ leavers, and about (\d+) should", run.recommendation
+    )
+    assert [float(each) for each in said.groups()] == pytest.approx(
+        [reached, 0.3 * reached], rel=0.05
+    )
+    shown = re.search(r"a net EUR ([\d,]+) a month \(([\d,]+) to ([\d,]+)\)", run.recommendation)
+    lead = list(headline["lead"].values())
+    assert [float(each.replace(",", "")) for each in shown.groups()] == pytest.approx(
+        lead, abs=(lead[2] - lead[1]) / 8
     )
 
-    counts = run.summary["test"]["confusion"] or dict.fromkeys(("tp", "fp"), 0)
-    models = len(run.summary["selection"]["candidates"]) - 1
-    known = np.array(
-        [*numbers_in(run.summary), counts["tp"] + counts["fp"], models, 0.95, 0.5, 0.2, 0.01, 1000]
+
+def test_the_lead_is_over_the_better_of_everybody_and_nobody():
+    run = finished("odd names")
+    tested = run.test_predictions
+    gain = np.where(tested["outcome"], 8000, -1200)
+    assert gain.mean() > 0
+    assert run.summary["headline"]["alternative"] == "everybody"
+    assert run.summary["headline"]["lead"]["value"] == pytest.approx(
+        1000 * np.mean(gain * (tested["act"] - 1))
     )
-    for digits, decimals, percent in re.findall(
-        r"(\d[\d,]*)(\.\d+)?(%?)", re.sub(r"`.*?`|\d+ more", "", text)
-    ):
-        shown, scale = float(digits.replace(",", "") + decimals), 100 if percent else 1
-        assert np.abs(known * scale - shown).min() <= 0.501 * 10.0 ** -len(decimals[1:]), shown
+
+
+@pytest.mark.parametrize(
+    ("amount", "low", "high", "shown"),
+    [
+        (9120, 6050, 12_300, 9000),
+        (4240, 3100, 5300, 4200),
+        (-320, -320, 9000, -300),
+        (0.0437, 0.03, 0.06, 0.044),
+        (1234, 1234, 1234, 1200),
+    ],
+)
+def test_a_figure_is_rounded_to_what_its_interval_supports(amount, low, high, shown):
+    assert rounded(amount, rounding_step(low, high)) == shown
+
+
+@pytest.mark.parametrize(
+    ("heights", "shape"),
+    [
+        ([1, 2, 1.9, 4], "rises"),
+        ([5, 2, 2.2, 1], "falls"),
+        ([4, 1, 2, 5], "dips"),
+        ([1, 5, 2], "uneven"),
+    ],
+)
+def test_a_small_turn_does_not_change_a_direction(heights, shape):
+    assert shape_of(np.array(heights)) == shape
+
+
+def test_the_drivers_have_their_true_directions_and_their_labels():
+    labels = {"credit_score": "Bureau score"}
+    run = small_run(loans(5000)[0], data={"labels": labels})
+    shapes = {each["feature"]: each["shape"] for each in run.summary["drivers"]}
+    truth = {"credit_score": "falls", "utilization": "dips", "late_payments_2y": "rises"}
+    assert truth.items() <= shapes.items()
+    assert not [name for name in shapes if name.startswith("noise")]
+    assert "`Bureau score`: the higher it is, the lower the risk" in markdown(
+        Vocabulary(run.run_summary)
+    )
+
+
+def test_effects_are_shown_only_where_there_are_rows():
+    """Nobody in the west has a balance of 0, and a balance matters only in the east."""
+    rng, rows = np.random.default_rng(0), 8000
+    is_west = rng.random(rows) < 0.3
+    balance = np.where(is_west | (rng.random(rows) < 0.5), rng.normal(120, 25, rows), 0).round()
+    risk = expit(-2 + 1.2 * is_west + np.where(is_west, 0, 0.05 * (balance - 120) * (balance > 0)))
+    table = pd.DataFrame({"country": np.where(is_west, "west", "east"), "balance": balance})
+    table["y"] = (rng.random(rows) < risk) * 1
+    run = small_run(table, data={"target": "y", "id": None})
+    country = run.explanations["risk_by_value"].query("feature == 'country'").set_index("label")
+    assert country.loc["west", "risk"] - country.loc["east", "risk"] > 0.1
+    cells = run.explanations["interactions"]
+    assert (cells["rows"] == 0).any()
+    assert cells["log_odds"].isna().tolist() == (cells["rows"] < 10).tolist()
+
+
+def test_columns_whose_parts_cancel_are_not_called_drivers():
+    """The risk follows a drop in use, which is the fee less the bill. The fee says nothing."""
+    rng, rows = np.random.default_rng(0), 6000
+    fee, drop, complaints = rng.normal(50, 15, rows), rng.normal(0, 1, rows), rng.poisson(1, rows)
+    table = pd.DataFrame({"fee": fee, "bill": fee - drop, "complaints": complaints})
+    table["y"] = (rng.random(rows) < expit(-2 + 0.6 * drop + 0.6 * complaints)) * 1
+    summary = small_run(table, data={"target": "y", "id": None}).summary
+    assert "fee" in summary["columns"]["leading"]
+    assert summary["drivers"][0]["feature"] == "complaints"
+    assert "fee" not in [each["feature"] for each in summary["drivers"]]
+
+
+def test_an_action_that_works_less_well_stays_below_its_assumed_rate():
+    rates = finished("a sale").result_tables["sensitivity"]["success_rate"]
+    assert (rates.min(), rates.max()) == pytest.approx((0.002, 0.02))

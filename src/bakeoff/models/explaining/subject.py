@@ -21,8 +21,6 @@ class Subject:
     encoder: Encoder
     features: Sequence[Feature]
     X: np.ndarray  # a sample of the development rows
-    # By the position of each leading feature: the `value`s to show it at, each with its `label`.
-    grids: Mapping[int, pd.DataFrame]
     # The first outer fold's training rows, held-out rows, and held-out outcomes.
     first_fold: Callable[[], tuple[Encoded, Encoded, np.ndarray]]
     sampling_shift: float = 0.0  # from the log-odds of the training rows to the population's

@@ -34,7 +34,7 @@ def set_policy(shortlist: Shortlist, development: Development, economics: Econom
     at_break_even = Policy.at_break_even(economics, arms)
     held_out = development.rows.take(rows)
     amounts = at_break_even.amounts(development.extra_columns).take(rows)
-    batch = economics.batch(development.sealed_rows)
+    batch = economics.batch()
     out_of_fold = OutOfFold(risks[shortlist.champion], held_out, amounts, batch)
     if (effects := shortlist.winner.effects) is not None and shortlist.observed is not None:
         out_of_fold = replace(
@@ -65,26 +65,25 @@ def _study(
 ) -> tuple[PolicyFacts, dict[str, pd.DataFrame]]:
     """Several actions, or a measured effect, leave no single threshold or success rate to vary."""
     if len(policy.actions) > 1 or out_of_fold.measured is not None:
-        tables, typical = {"actions_by_risk": shares.actions_by_risk(out_of_fold, policy)}, {}
+        tables = {"actions_by_risk": shares.actions_by_risk(out_of_fold, policy)}
     else:
         tables = {
             "profit_by_threshold": sweep(out_of_fold, policy).drop(columns="lead"),
             "sensitivity": robustness.sensitivity(out_of_fold, policy),
-            "risk_bands": robustness.risk_bands(out_of_fold, policy),
         }
-        typical = {k: round(out_of_fold.mean(a), 12) for k, a in vars(out_of_fold.amounts).items()}
+    actions = shares.describe_actions(out_of_fold, policy)
     facts = PolicyFacts(
         break_even=at_break_even.threshold,
         threshold=policy.threshold,
         amounts=policy.named_terms(),
-        typical_amounts=typical,
+        typical_amounts=actions[policy.names[0]].typical_amounts if len(actions) == 1 else {},
         currency=policy.currency,
         capacity=policy.capacity,
         out_of_fold=robustness.describe_policy(
             out_of_fold, policy, tables.get("profit_by_threshold")
         ),
         batch_size=out_of_fold.batch,
-        actions=shares.describe_actions(out_of_fold, policy),
+        actions=actions,
         limits=shares.describe_limits(out_of_fold, policy),
         rest_days=policy.rest_days,
         event_is_wanted=policy.event_is_wanted,

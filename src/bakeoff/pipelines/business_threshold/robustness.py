@@ -9,10 +9,9 @@ from bakeoff.pipelines.business_threshold.sweep import OutOfFold
 from bakeoff.pipelines.handoffs import CapacityFacts, OutOfFoldFacts
 from bakeoff.policy.policy import ALL_ACTIONS, Policy, most_rows
 
-SUCCESS_RATES = (0.1, 0.25, 0.5, 0.75, 1.0)
+RATE_FACTORS = (0.1, 0.25, 0.5, 0.75, 1.0)  # of the assumed success rate
 COST_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
 NEAR_CUT = 0.1  # a row is next to the cut when its risk is within this share of it
-BANDS = 400
 
 
 def describe_policy(
@@ -83,22 +82,20 @@ def _capacity(out_of_fold: OutOfFold, policy: Policy, act: np.ndarray) -> Capaci
 def sensitivity(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
     """For each true success rate and event cost: the policy set for them, and today's kept."""
     kept, assumed = out_of_fold.act(policy), out_of_fold.amounts
-    rates = {round(out_of_fold.mean(assumed.success_rate), 12): assumed.success_rate}
     records = []
-    for shown, rate in sorted(
-        ({rate: rate for rate in SUCCESS_RATES} | rates).items(), key=lambda r: r[0]
-    ):
+    for share in RATE_FACTORS:
+        rate = assumed.success_rate * share
         for factor in COST_FACTORS:
             amounts = replace(assumed, success_rate=rate, event_cost=assumed.event_cost * factor)
             world = replace(out_of_fold, amounts=amounts)
-            as_assumed = shown in rates and factor == 1
+            as_assumed = share == factor == 1
             reset = policy if as_assumed else replace(policy, threshold=amounts.break_even)
             act = world.act(reset)
             profit, if_kept = world.profit(act).value, world.profit(kept).value
             threshold = np.nan if reset.threshold is None else min(reset.threshold, 1)
             records.append(
                 (
-                    shown,
+                    round(out_of_fold.mean(rate), 12),
                     factor,
                     as_assumed,
                     threshold,
@@ -112,25 +109,3 @@ def sensitivity(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
     return pd.DataFrame(
         records, columns=[*columns, "profit_per_1000", "profit_if_kept", "lost_if_kept"]
     )
-
-
-def risk_bands(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
-    """The `rows` and `events` that narrow bands of `risk` stand for, riskiest first, for the page.
-
-    The threshold is a band edge, so at the client's own amounts the bands lose nothing.
-    """
-    edges = np.quantile(
-        out_of_fold.risk, np.linspace(0, 1, max(min(BANDS, len(out_of_fold.y) // 10), 2))
-    )
-    edges = np.union1d(edges[1:-1], [policy.threshold or 0])
-    band = np.unique(np.searchsorted(edges, out_of_fold.risk), return_inverse=True)[1]
-    weights = out_of_fold.rows.all_weights
-    rows, events = np.bincount(band, weights), np.bincount(band, weights * out_of_fold.y)
-    table = pd.DataFrame(
-        {
-            "risk": np.bincount(band, weights * out_of_fold.risk) / rows,
-            "rows": rows,
-            "events": events,
-        }
-    )
-    return table.iloc[::-1].reset_index(drop=True)

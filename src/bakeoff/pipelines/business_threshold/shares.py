@@ -11,6 +11,7 @@ from bakeoff.policy.allocation import best_first, pick
 from bakeoff.policy.policy import BUDGET, Policy
 
 BANDS = 20
+DIGITS = 3  # of the average of an amount that differs by row
 
 
 def describe_actions(out_of_fold: OutOfFold, policy: Policy) -> dict[str, ActionFacts]:
@@ -20,12 +21,20 @@ def describe_actions(out_of_fold: OutOfFold, policy: Policy) -> dict[str, Action
         gets, everyone = choice == number, np.full(len(choice), number)
         own, is_assumed = amounts.chosen(everyone), out_of_fold.measured is None
         alone = out_of_fold.allocate(policy, only=number).choice
-        span = None
+        typical = {
+            name: float(f"{out_of_fold.mean(getattr(own, name)):.{DIGITS}g}")
+            if isinstance(term, str)
+            else float(term)
+            for name, term in (policy.terms | action.terms).items()
+            if is_assumed or name != "success_rate"
+        }
+        typical, span = {"success_rate": 1.0} | typical, None
         if gets.any():
             low, high = quantiles(risk[gets], [0.05, 0.95], part_of(out_of_fold.rows.weights, gets))
             span = float(low), float(high)
         facts[action.name] = ActionFacts(
             amounts=policy.named_terms(action),
+            typical_amounts=typical,
             rows=batch * out_of_fold.mean(gets),
             risks=span,
             cost=batch * out_of_fold.mean(gets * own.action_cost),

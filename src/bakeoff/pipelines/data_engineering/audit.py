@@ -141,16 +141,16 @@ def _part(feature: Feature) -> str | None:
 
 
 def sample_warnings(rows: Rows, test_rows: int) -> list[str]:
-    """Imbalance and small samples, from the development rows' outcomes."""
-    y, rarer, rate = rows.y, rows.rarer_outcome_count, rows.event_rate
-    warnings = []
-    if rarer < SMALL_EVENTS:
-        warnings.append(
-            f"Small sample: {len(y):,} development rows, {rarer:,} of them with the rarer outcome, "
-            f"and {test_rows:,} test rows. Little can be concluded, and every interval is wide."
-        )
-    if min(rate, 1 - rate) < 0.05:
-        warnings.append(
-            f"The outcome is imbalanced: the event rate is {rate:.1%}, so accuracy says little."
-        )
-    return warnings
+    """From the development rows' outcomes."""
+    if (rarer := rows.rarer_outcome_count) >= SMALL_EVENTS:
+        return []
+    return [
+        f"Small sample: the models learnt from {len(rows):,} rows, {rarer:,} of them with the "
+        f"rarer outcome, and were tested on {test_rows:,}. Little can be concluded."
+    ]
+
+
+def imbalance_notes(rows: Rows) -> list[str]:
+    if min(rate := rows.event_rate, 1 - rate) >= 0.05:
+        return []
+    return [f"The outcome is imbalanced: the event rate is {rate:.1%}, so accuracy says little."]

@@ -25,12 +25,12 @@ LARGEST_SET = 100  # more rows than this are a crowd of similar ones, not copies
 LOPSIDED = 3  # how many times as often one outcome has copies, where they were made on purpose
 TOGETHER = (
     "{:,} rows are near-copies of others, and stay together in every split. Any that were missed "
-    "flatter the figures: if a column says whose row it is, name it in data.group."
+    "flatter the figures."
 )
 PARTED = (
     "{:,} rows are near-copies of others. The client's own holdout parts them, so the folds do "
     "too: every figure is for rows that have near-copies in training, and flatters the model on "
-    "any others. For those, leave split.test_column unset."
+    "any others."
 )
 
 
@@ -75,9 +75,11 @@ def group_rows(
             count = len(np.unique(known)) - len(np.unique(joined))
             if own_holdout and _holdout_asks_about_known_rows(features[0].y, joined):
                 found.warnings.append(PARTED.format(count))
+                found.notes.append("To keep near-copies together, leave split.test_column unset.")
             else:
                 links.append(copies)
                 found.warnings.append(TOGETHER.format(count))
+                found.notes.append("If a column says whose row it is, name it in data.group.")
     found.groups = _join(links, rows) if links else None
     return found
 

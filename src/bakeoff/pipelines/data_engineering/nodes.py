@@ -17,7 +17,7 @@ from bakeoff.features.layout import Layout, hash_keys
 from bakeoff.parameters import Data, Economics, Report, Split
 from bakeoff.pipelines.data_engineering.annotating import annotated, column_labels
 from bakeoff.pipelines.data_engineering.arms import check_enough
-from bakeoff.pipelines.data_engineering.audit import audit_columns, sample_warnings
+from bakeoff.pipelines.data_engineering.audit import audit_columns, imbalance_notes, sample_warnings
 from bakeoff.pipelines.data_engineering.balance import check_random, check_unit_of_draw
 from bakeoff.pipelines.data_engineering.dating import dating_column, snapshot_facts
 from bakeoff.pipelines.data_engineering.grouping import Grouping, group_rows, groups_by
@@ -60,7 +60,6 @@ class Unaudited:
     roles: Roles
     keys: pd.DataFrame  # the id and group columns
     coarse: bool
-    sealed_rows: int  # that the test rows stand for
     data_checksum: str
     day: float
     encoding: str | None
@@ -109,7 +108,6 @@ def seal_test_rows(
         recipe=table.recipe,
         experiment=experiment,
         data=data,
-        sealed_rows=round(rows.all_weights[test].sum()),
         data_checksum=digest(hash_rows([values[name] for name in sorted(values)]), table.y),
     )
     identity = RowSet.of(table.positions[test], table.y[test], _content_hashes(table, roles, test))
@@ -143,12 +141,19 @@ def seal_test_rows(
         group=roles.group,
         known_key=roles.known_key,
         time=roles.time,
-        notes=(*table.notes, *unreadable, *grouping.notes, *holdout.notes, *warnings),
+        notes=(
+            *table.notes,
+            *unreadable,
+            *grouping.notes,
+            *holdout.notes,
+            *imbalance_notes(rows.take(train)),
+            *warnings,
+        ),
         warnings=warnings,
         event_rate=rows.take(train).event_rate,
         sampling=None
         if table.weights is None
-        else Sampling(roles.weight, float(table.y.mean()), development.sealed_rows),
+        else Sampling(roles.weight, float(table.y.mean()), round(rows.all_weights[test].sum())),
         logs=[log.name for log in table.recipe.logs],
         snapshots=snapshot_facts(table, rows),
     )
@@ -246,7 +251,6 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
         labels=column_labels(unaudited.schema, unaudited.data),
         dated_by=unaudited.schema.only([dated]) if dated else None,
         fingerprints=layout.fingerprints(kinds, unaudited.keys, as_read),
-        sealed_rows=unaudited.sealed_rows,
         data_checksum=unaudited.data_checksum,
         encoding=unaudited.encoding,
         held=tuple(audit.loc[audit["decision"] == "held", "column"]),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bakeoff.core.rows import Rows
 from bakeoff.core.weights import Weights
-from bakeoff.pipelines.handoffs import ONE_ACTION, Decision
+from bakeoff.pipelines.handoffs import ONE_ACTION, Decision, Shortlist
 from bakeoff.policy.amounts import Amounts
 from bakeoff.policy.policy import Policy
 from bakeoff.stats.intervals import Draws, Estimate, rate_estimate
@@ -62,6 +62,21 @@ def simple_choices(
         found = policy.allocate(risk, amounts, decision.batch_size, lots, weights, open_to=only)
         choices[ONE_ACTION] = found.choice
     return choices
+
+
+def alternatives(shortlist: Shortlist, decision: Decision) -> tuple[str, ...]:
+    """What the client could do without the champion.
+
+    Limits rule out acting on everybody. They can still be filled with no model of the rows.
+    """
+    if decision.incumbent:
+        return ("incumbent",)
+    if not decision.policies:
+        return ()
+    if not decision.policies[shortlist.champion].has_limits:
+        return "nobody", "everybody"
+    unaided = "constant" if shortlist.winner.effect else "baseline"
+    return ("nobody",) if unaided == shortlist.champion else ("nobody", unaided)
 
 
 def paired_leads(

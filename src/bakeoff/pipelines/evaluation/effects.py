@@ -7,6 +7,7 @@ import pandas as pd
 
 from bakeoff.core.rows import Rows
 from bakeoff.pipelines.evaluation.contest import Estimates, simple_choices
+from bakeoff.pipelines.evaluation.plans import Pricing
 from bakeoff.pipelines.handoffs import BY_RISK, Decision, Shortlist
 from bakeoff.policy.allocation import best_first, pick
 from bakeoff.policy.amounts import Amounts
@@ -105,6 +106,21 @@ def values(
         if name != trial.champion
     }
     return estimates, leads
+
+
+def pricing(trial: Trial, decision: Decision, amounts: Amounts) -> Pricing:
+    assert decision.facts is not None
+    policy, predicted = decision.policies[trial.champion], trial.effects[trial.champion]
+    effects = Effects(trial.arms, np.nan_to_num(predicted))
+    return Pricing(
+        decision.facts,
+        trial.rows,
+        trial.risk,
+        trial.observed[0],
+        amounts,
+        lambda each: with_effects(policy, each, trial.risk, effects).gain(trial.risk),
+        lambda each: measured_gains(policy, each, trial.arms, trial.observed, trial.coverage),
+    )
 
 
 def qinis(trial: Trial) -> tuple[Estimates, Estimates]:

@@ -11,6 +11,7 @@ from bakeoff.core.digests import digest
 from bakeoff.models import fitted
 from bakeoff.parameters import Split
 from bakeoff.pipelines.evaluation import checks, contest, curves, effects, periods, validation
+from bakeoff.pipelines.evaluation.plans import Pricing
 from bakeoff.pipelines.handoffs import (
     Decision,
     Development,
@@ -75,6 +76,7 @@ def open_test_rows(
         look=look,
         met=ledger.with_look(look).met_by(test.identity),
         ledger_is_whole=ledger.is_whole,
+        alternatives=contest.alternatives(shortlist, decision),
     )
     return results, opened, _predictions(opened, development, shortlist.winner.fitted, policy)
 
@@ -125,6 +127,11 @@ def _test_risks(
             shortlist, development.rows.take(shortlist.held_out), risks, rows
         ),
     }
+    if amounts and decision.facts:
+        pricing = Pricing(
+            decision.facts, rows, risk, y, amounts, lambda a: a.gain(risk), lambda a: a.gain(y)
+        )
+        tables |= pricing.tables({name: each.decisions[""] for name, each in contestants.items()})
     if shortlist.has_model:
         points, held_out = (
             shortlist.winner.fitted.card_points(X),
@@ -171,7 +178,7 @@ def _test_effects(
     )
     estimates, leads = effects.qinis(trial)
     estimates |= {key: draw.estimate() for key, draw in draws.items()}
-    choice, sign = None, model.usual_sign
+    choice, sign, tables = None, model.usual_sign, {}
     if opened.amounts:
         chosen = effects.choices(
             trial, decision, opened.amounts, development.layout.lots(test.cells, opened.X)
@@ -179,7 +186,8 @@ def _test_effects(
         priced, ahead = effects.values(trial, decision, opened.amounts, chosen)
         estimates, leads = estimates | priced, leads | ahead
         choice, sign = chosen[champion], decision.policies[champion].sign
-    tables = {
+        tables = effects.pricing(trial, decision, opened.amounts).tables(chosen)
+    tables |= {
         "average_effects": effects.average_effects(trial, development.rows, sign),
         "qini": effects.qini_curves(trial, sign),
         "effect_bands": effects.effect_bands(trial),

@@ -1,4 +1,4 @@
-"""Permutation importance on test rows, which no finalist trained on."""
+"""Permutation importance on test rows, which the champion did not train on."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,6 @@ import pandas as pd
 from bakeoff.core.rows import Rows
 from bakeoff.features.encoding import Encoded
 from bakeoff.features.feature import Feature
-from bakeoff.models.fitted import risks
 from bakeoff.pipelines.handoffs import Finalist, Shortlist
 from bakeoff.stats.intervals import mean_estimate
 from bakeoff.stats.metrics import log_losses
@@ -16,7 +15,7 @@ from bakeoff.stats.metrics import log_losses
 MAX_ROWS = 4000
 MAX_FEATURES = 60  # of a wider table, the ones that the champion leans on most
 SCREEN_ROWS = 500  # on which those are picked
-SHUFFLED_ROWS = 45_000  # per finalist; sets how often each feature is shuffled
+SHUFFLED_ROWS = 45_000  # sets how often each feature is shuffled
 NEGLIGIBLE = 0.002  # as a share of the model's log loss
 
 
@@ -34,26 +33,19 @@ def permutation_importance(
     donors = np.concatenate([rng.permutation(typical) for _ in range(repeats)])
     shuffled, y = np.tile(X, (repeats, 1)), np.tile(rows.y, repeats)
 
-    losses = {name: log_losses(rows.y, risk) for name, risk in risks(shortlist.models, X).items()}
-    records = []
+    model, records = shortlist.winner.fitted, []
+    losses = log_losses(rows.y, model.risk(X))
+    negligible = NEGLIGIBLE * np.average(losses, weights=rows.weights)
     for k in chosen:
         shuffled[:, k] = X[donors, k]
-        for name, risk in risks(shortlist.models, shuffled).items():
-            rise = log_losses(y, risk).reshape(repeats, -1).mean(axis=0) - losses[name]
-            found = mean_estimate(rise, rows.groups, rows.weights)
-            noise = found.low <= 0 or found.value < NEGLIGIBLE * np.average(
-                losses[name], weights=rows.weights
-            )
-            records.append((name, features[k].name, *found, noise))
+        rise = log_losses(y, model.risk(shuffled)).reshape(repeats, -1).mean(axis=0) - losses
+        found = mean_estimate(rise, rows.groups, rows.weights)
+        noise = found.low <= 0 or found.value < negligible
+        records.append((shortlist.champion, features[k].name, *found, noise))
         shuffled[:, k] = np.tile(X[:, k], repeats)
-    table = pd.DataFrame(
-        records, columns=["model", "feature", "importance", "low", "high", "noise"]
-    )
-    by_model = (
-        part.sort_values("importance", ascending=False)
-        for _, part in table.groupby("model", sort=False)
-    )
-    return pd.concat(by_model, ignore_index=True)
+    columns = ["model", "feature", "importance", "low", "high", "noise"]
+    table = pd.DataFrame(records, columns=columns)
+    return table.sort_values("importance", ascending=False, ignore_index=True)
 
 
 def _leading(champion: Finalist, X: np.ndarray) -> np.ndarray:

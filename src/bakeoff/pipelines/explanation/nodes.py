@@ -1,4 +1,4 @@
-"""What the finalists rely on, what they do with it, and how the champion fares by group."""
+"""What the champion relies on, what it does with that, and how it fares by group."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -12,14 +12,13 @@ from bakeoff.engine.problem import Problem
 from bakeoff.features.encoding import Encoded
 from bakeoff.models.explaining.subject import Subject, Tables
 from bakeoff.parameters import Compute, Economics, Report, is_adverse
+from bakeoff.pipelines.explanation.by_value import risk_by_value
 from bakeoff.pipelines.explanation.directions import direction_table
-from bakeoff.pipelines.explanation.effects import partial_dependence
 from bakeoff.pipelines.explanation.importance import permutation_importance
 from bakeoff.pipelines.explanation.responses import explain_effects
 from bakeoff.pipelines.explanation.segments import choose_segmenters, segment_table
 from bakeoff.pipelines.handoffs import Development, FoldPlan, OpenedRows, Shortlist
 
-LEADING_FEATURES = 6
 SAMPLE_ROWS = 50_000
 
 
@@ -32,7 +31,7 @@ def explain_on_test_rows(
     report: Report,
     economics: Economics,
 ) -> Tables:
-    """Each finalist's `importance`, and the champion's results by `segments`."""
+    """The champion's `importance`, and its results by `segments`."""
     if not shortlist.has_model:
         return {}
     if development.experiment:
@@ -61,15 +60,12 @@ def explain_finalists(
     compute: Compute,
     cache: Path | None,
 ) -> Tables:
-    """Adds what each finalist does with its features, from development rows."""
+    """Adds what the champion does with its features, from development rows."""
     if not shortlist.has_model or development.experiment:
         return on_test_rows
     features, importance = development.layout.features, on_test_rows["importance"]
-    ranked = importance[importance["model"] == shortlist.champion].sort_values(
-        "noise", kind="stable"
-    )
-    position = {feature.name: k for k, feature in enumerate(features)}
-    leading = [position[name] for name in ranked["feature"].head(LEADING_FEATURES)]
+    telling = set(importance.loc[~importance["noise"], "feature"])
+    leading = [k for k, feature in enumerate(features) if feature.name in telling]
     if development.layout.rules.has_directions and len(
         found := direction_table(shortlist, development)
     ):
@@ -93,19 +89,15 @@ def _workings(
     shortlist: Shortlist, leading: list[int], development: Development, plan: FoldPlan
 ) -> Tables:
     features = development.layout.features
-    sample = evenly_spaced(len(development.X), at_most=SAMPLE_ROWS)
-    X, rows = development.X[sample], development.rows.take(sample)
-    dependence, grids = partial_dependence(
-        shortlist.models, {k: features[k] for k in leading}, X, rows
-    )
-
-    # The finalists' members know only the features that the screen kept.
+    sample = evenly_spaced(len(shortlist.held_out), at_most=SAMPLE_ROWS)
+    held, risk = shortlist.held_out[sample], shortlist.winner.risk[sample]
+    X, rows = development.X[held], development.rows.take(held)
     winner = shortlist.winner.fitted
+    by_value = risk_by_value(winner, {k: features[k] for k in leading}, X, rows, risk)
+
+    # The members know only the features that the screen kept.
     seen, their_X = winner.positions.tolist(), winner.seen(X)
-    their_features, their_grids = (
-        [features[k] for k in seen],
-        {seen.index(k): grid for k, grid in grids.items()},
-    )
+    their_features = [features[k] for k in seen]
 
     def first_fold() -> tuple[Encoded, Encoded, np.ndarray]:
         levels = development.layout.levels[seen]
@@ -118,14 +110,20 @@ def _workings(
         )
         return *problem.encoded(0), development.y[plan.outer[0].test]
 
+    # A scorecard is printed even where it lost, since a lender may prefer it.
+    shown = {
+        name: each
+        for name, each in shortlist.finalists.items()
+        if name == shortlist.champion or each.fitted.card_points(X[:1]) is not None
+    }
     members = {
         member.name: (member.predictor, setting, finalist.fitted.encoder)
-        for finalist in shortlist.finalists.values()
+        for finalist in shown.values()
         for member, (_, setting) in zip(finalist.fitted.members, finalist.recipes, strict=True)
     }
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
     for name, (predictor, setting, encoder) in members.items():
-        is_finalist = name in shortlist.finalists
+        is_finalist = name in shown
         subject = Subject(
             name,
             setting,
@@ -133,7 +131,6 @@ def _workings(
             encoder,
             their_features,
             their_X,
-            their_grids,
             first_fold,
             development.rows.sampling_shift,
         )
@@ -141,9 +138,4 @@ def _workings(
             if len(table):
                 parts[title].append(table)
     own = {title: pd.concat(tables, ignore_index=True) for title, tables in parts.items()}
-    tables = {"partial_dependence": dependence} | own
-    offsets = {feature.name: feature.offset for feature in features}
-    for table in tables.values():
-        if {"feature", "value"} <= set(table):
-            table["value"] = table["value"].astype(float) + table["feature"].map(offsets).fillna(0)
-    return tables
+    return own | ({"risk_by_value": by_value} if len(by_value) else {})

@@ -57,8 +57,7 @@ def choose_segmenters(
         features = {
             feature.name: (k, feature) for k, feature in enumerate(development.layout.features)
         }
-        own = importance[importance["model"] == importance["model"].iloc[0]]
-        ranked = [(*features[row.feature], row.noise) for row in own.itertuples()]
+        ranked = [(*features[row.feature], row.noise) for row in importance.itertuples()]
         k, feature, _ = next((r for r in ranked if r[1].labels and not r[2]), ranked[0])
         segmenters[feature.name] = Segmenter(X[:, k], bool(feature.labels), feature.show, False)
     return segmenters

@@ -40,7 +40,7 @@ class FoldRisks:
         """Per 1,000 rows, acting above break-even and within the limits."""
         policy, development = Policy.at_break_even(economics), self.development
         every_amount = policy.amounts(development.extra_columns)
-        batch, folds = economics.batch(development.sealed_rows), len(self.plan.first_repeat)
+        batch, folds = economics.batch(), len(self.plan.first_repeat)
         scores, influences, least = [], [], np.zeros((len(self.names), len(self.names)))
         for fold, risks in zip(self.plan.outer, self.risks, strict=True):
             amounts, rows = every_amount.take(fold.test), development.rows.take(fold.test)

@@ -202,6 +202,8 @@ def _without_folders(settings: dict[str, Any]) -> dict[str, Any]:
     settings = deepcopy(settings)
     for table in (settings["data"], *settings["history"]["logs"].values()):
         table["file"] = table["file"] and Path(table["file"]).name
+    template = settings["report"]["template"]
+    settings["report"]["template"] = template and Path(template).name
     return settings
 
 

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from bakeoff.core.errors import InputError
-from bakeoff.core.files import as_json, plain
-from bakeoff.core.pages import render
+from bakeoff.core.files import as_json, local_path, plain
 from bakeoff.engine.cache import Cache
 from bakeoff.models.explaining.subject import Tables
-from bakeoff.parameters import Compute
+from bakeoff.parameters import Compute, Report
 from bakeoff.pipelines.handoffs import Decision, Message, Release, Results
-from bakeoff.pipelines.reporting import decision as opening
-from bakeoff.pipelines.reporting import recommendation
+from bakeoff.pipelines.reporting.brief.content import plan_slides
+from bakeoff.pipelines.reporting.page import write_report
+from bakeoff.pipelines.reporting.prose import recommendation
+from bakeoff.pipelines.reporting.prose.closing import closing_lines
+from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary
 from bakeoff.pipelines.reporting.summary import Summary
-from bakeoff.pipelines.reporting.vocabulary import Vocabulary
 from bakeoff.shipped.store import Store, Version
-from bakeoff.stats.metrics import metric_title
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +36,11 @@ class Pages:
     report: str  # HTML: one file, with no client's row in it
 
 
+@dataclass(frozen=True)
+class Template:
+    content: bytes | None  # None for the plain one
+
+
 class Published(NamedTuple):
     """Saved in this order, so that a model goes live only once all that describes it is there."""
 
@@ -45,6 +50,7 @@ class Published(NamedTuple):
     summary: dict[str, Any]
     recommendation: str
     report: str
+    brief: bytes
     model: Version
     closing_message: Message
 
@@ -72,25 +78,40 @@ def draw_figures(tables: Tables, summary: Summary, compute: Compute, cache: Path
 
 def write_pages(summary: Summary, gallery: Gallery) -> Pages:
     say = Vocabulary(summary)
-    report = render(
-        "report.html",
-        s=summary,
-        say=say,
-        heading=recommendation.heading(say),
-        decision=list(opening.decision(say)),
-        sections=recommendation.sections(say),
-        metric=metric_title(summary.selection.metric),
-        tables={
-            name: plain(table.to_dict("records"))
-            for name, table in _labelled(gallery.tables, summary).items()
-        },
-        figures=gallery.figures,
-    )
+    report = write_report(say, _labelled(gallery.tables, summary), gallery.figures)
     return Pages(recommendation.markdown(say), report)
 
 
+def open_template(report: Report) -> Template:
+    """It needs no other node, so a wrong file is refused before any model is fitted."""
+    if report.template is None:
+        return Template(None)
+    from bakeoff.pipelines.reporting.brief.template import read_template
+
+    return Template(read_template(local_path(report.template)))
+
+
+def write_brief(summary: Summary, tables: Tables, template: Template) -> bytes:
+    # Imported here for the same reason as matplotlib.
+    from bakeoff.pipelines.reporting.brief.deck import write_deck
+
+    say = Vocabulary(summary)
+    return write_deck(
+        plan_slides(say, tables),
+        template.content,
+        title=recommendation.heading(say),
+        footer=recommendation.footer(say),
+        created=summary.model.created,
+    )
+
+
 def publish(
-    release: Release, summary: Summary, pages: Pages, gallery: Gallery, models: Path | None
+    release: Release,
+    summary: Summary,
+    pages: Pages,
+    slides: bytes,
+    gallery: Gallery,
+    models: Path | None,
 ) -> Published:
     """Hand over the model and all that describes it together."""
     if models and not _is_as_planned(release, Store(models), bool(summary.held)):
@@ -103,10 +124,11 @@ def publish(
         "summary.json": as_json(stored),
         "recommendation.md": pages.recommendation.encode(),
         "report.html": pages.report.encode(),
+        "brief.pptx": slides,
     }
     version = Version(release.provenance.version, release.files | files)
     live = version if version.number == release.live else Version(release.live, {})
-    lines = tuple(opening.closing_lines(Vocabulary(summary), release.trust))
+    lines = tuple(closing_lines(Vocabulary(summary), release.trust))
     return Published(
         version,
         gallery.tables,
@@ -114,6 +136,7 @@ def publish(
         stored,
         pages.recommendation,
         pages.report,
+        slides,
         live,
         Message(lines),
     )

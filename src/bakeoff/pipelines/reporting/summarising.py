@@ -19,7 +19,9 @@ from bakeoff.pipelines.handoffs import (
     Results,
     Shortlist,
 )
+from bakeoff.pipelines.reporting.drivers import find_drivers
 from bakeoff.pipelines.reporting.gaps import find_gaps
+from bakeoff.pipelines.reporting.headline import find_headline, find_plans
 from bakeoff.pipelines.reporting.summary import (
     ArmFacts,
     Columns,
@@ -100,7 +102,9 @@ def summarise_test(
     results: Results,
     checks: MethodChecks,
     development: Development,
+    explanations: Tables,
 ) -> TestSummary:
+    experiment = _experiment(development, shortlist, decision, results)
     tested = {name: _tested(results, name) for name in {name for name, _ in results.estimates}}
     finalists = {
         name: TestedFinalist(
@@ -127,7 +131,12 @@ def summarise_test(
         checks=checks.by_code,
         test_rows_have_met=results.met,
         periods=results.periods,
-        experiment=_experiment(development, shortlist, decision, results),
+        experiment=experiment,
+        plans=find_plans(results, shortlist.champion, decision.batch_size),
+        alternatives=results.alternatives,
+        drivers=find_drivers(explanations, experiment.sign if experiment else 1)
+        if experiment or tested[shortlist.champion]["roc_auc"].low > 0.5
+        else [],
     )
 
 
@@ -161,6 +170,7 @@ def summarise(
         **vars(data),
         **vars(selection),
         **vars(test),
+        headline=find_headline(test, data, has_model=selection.champion != "baseline"),
         shipped=release.provenance.version is not None,
         model=ModelFacts(**vars(release.provenance), live_version=release.live),
         against_live=release.against_live,
@@ -180,6 +190,8 @@ def _words(
         event=report.event if report.event != Report().event else unnamed,
         events=report.many_events,
         action=report.action,
+        success=report.success,
+        period=report.period or ("batch" if economics.batch_size else None),
         costs=report.costs,
         target=target.name,
         labels=target.events,
@@ -209,9 +221,8 @@ def _columns(
     read = {name for f in own_features for name in (*f.columns, *development.layout.reads(f))}
     leading, noise = [], []
     if importance is not None:
-        own = importance[importance["model"] == importance["model"].iloc[0]]  # the champion
-        leading = own.loc[~own["noise"], "feature"].tolist()
-        noise = own.loc[own["noise"], "feature"].tolist()
+        leading = importance.loc[~importance["noise"], "feature"].tolist()
+        noise = importance.loc[importance["noise"], "feature"].tolist()
     return Columns(
         used=used["column"].tolist(),
         dropped=dict(zip(dropped["column"], dropped["decision"], strict=True)),

@@ -32,6 +32,8 @@ class Words:
     event: str | None
     events: str
     action: str
+    success: str | None
+    period: str | None  # "batch" where only its size is known
     costs: bool
     target: str
     labels: tuple[str, ...]
@@ -71,6 +73,38 @@ class Gap(NamedTuple):
     size: Estimate
     rates: tuple[float, float]  # the group's, and what it is held against
     is_clear: bool
+
+
+class Driver(NamedTuple):
+    """A leading feature, and its bands of the most and the least risk, or help from acting."""
+
+    feature: str
+    share: float  # of the differences between rows that it accounts for
+    shape: str  # "rises", "falls", "dips", "uneven" or "levels"
+    most: tuple[str, float]  # the band, and the risk or the effect there
+    least: tuple[str, float]
+    arm: str | None
+
+
+class Plan(NamedTuple):
+    """What one way of deciding does in a usual batch, by the test rows."""
+
+    acted: float
+    reached: float  # the events among those acted on, if they were left alone
+    changed: float  # the events prevented or added
+    cost: float
+    gain: Estimate  # over doing nothing
+    lead: Estimate  # of the champion over it
+    by_action: dict[str, float]  # the rows that get each
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The advice, and the champion's lead over the best that the client could do without it."""
+
+    advice: str  # "model", "keep", "everybody", "nobody", "rank", "no model" or "ask"
+    alternative: str | None  # one of the `plans`; with no economics, only ever "incumbent"
+    lead: Estimate | None  # in money, for a batch
 
 
 class Swap(NamedTuple):
@@ -255,10 +289,14 @@ class TestSummary:
     test_rows_have_met: Met
     periods: Periods | None
     experiment: ExperimentFacts | None
+    plans: dict[str, Plan]  # of the finalists, the simple rules and the `incumbent`
+    alternatives: tuple[str, ...]
+    drivers: list[Driver]
 
 
 @dataclass(frozen=True)
 class Summary(TestSummary, DataSummary, SelectionSummary):
+    headline: Headline
     shipped: bool
     model: ModelFacts
     against_live: AgainstLive | None

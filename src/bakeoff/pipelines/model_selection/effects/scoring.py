@@ -103,7 +103,7 @@ def _profits(
     """Each learner's doubly robust profit per 1,000 rows of one fold, and each row's influence."""
     assert development.experiment is not None
     arms, rows = development.experiment.treated, development.rows.take(held)
-    policy, batch = Policy.at_break_even(economics, arms), economics.batch(development.sealed_rows)
+    policy, batch = Policy.at_break_even(economics, arms), economics.batch()
     amounts = policy.amounts(development.extra_columns).take(held)
     gains, found = 1000 * measured_gains(policy, amounts, arms, observed, rows.comparable), []
     for effects in by_learner:

@@ -1,11 +1,9 @@
 """Figures of who gets which action, and of what acting did in an experiment."""
 
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bakeoff.pipelines.handoffs import BY_RISK
@@ -35,75 +33,48 @@ def actions_by_risk(table: pd.DataFrame, summary: Summary) -> Figure:
     )
     axes.grid(axis="x", visible=False)
     look.as_percent(axes.xaxis, axes.yaxis)
-    look.legend_below(figure, axes, 4)
+    look.legend_below(figure, axes)
     return figure
-
-
-def _by_arm(title: str, table: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
-    arms = list(table.groupby("arm", sort=False))
-    across = min(len(arms), 2)
-    down = -(-len(arms) // across)
-    figure = look.canvas(title, 1 + 2.9 * down)
-    panels = figure.subplots(down, across, squeeze=False, sharey=True).ravel()
-    for axes in panels[len(arms) :]:
-        axes.set_visible(False)
-    for axes, (arm, _) in zip(panels, arms, strict=False):
-        axes.set_title(look.short(arm, 30))
-    return figure, [(axes, rows) for axes, (_, rows) in zip(panels, arms, strict=False)]
 
 
 def qini(table: pd.DataFrame, summary: Summary) -> Figure:
     assert summary.experiment is not None
     words, verb = summary.words, "added" if summary.experiment.sign > 0 else "prevented"
-    figure, panels = _by_arm("Qini curve on the test: what acting does, going down the list", table)
-    for axes, rows in panels:
-        for name, curve in rows.groupby("model", sort=False):
-            style: dict[str, Any] = (
-                {"color": look.ORANGE, "linestyle": "--"}
-                if name == BY_RISK
-                else {"color": look.BLUE}
-            )
-            label = f"{words.riskiest} first" if name == BY_RISK else "largest effect first"
-            axes.plot(curve["share_of_rows"], curve["events_per_1000"], label=label, **style)
-        axes.plot(
-            [0, 1], [0, rows["events_per_1000"].iloc[-1]], ":", color=look.GREY, label="at random"
-        )
-        axes.set(xlabel=f"{words.rows} acted on", xlim=(0, 1))
-        look.as_percent(axes.xaxis)
-    for axes, _ in panels[::2]:
-        axes.set_ylabel(f"{look.short(words.events, 22)} {verb} per 1,000")
-    look.legend_below(figure, panels[0][0])
+    figure, axes = look.plot(f"Qini curve of {look.short(table['arm'].iloc[0], 30)}", 3.9)
+    for name, curve in table.groupby("model", sort=False):
+        colour, dash = (look.ORANGE, "--") if name == BY_RISK else (look.BLUE, "-")
+        label = f"{words.riskiest} first" if name == BY_RISK else "largest effect first"
+        axes.plot(curve["share_of_rows"], curve["events_per_1000"], dash, color=colour, label=label)
+    axes.plot(
+        [0, 1], [0, table["events_per_1000"].iloc[-1]], ":", color=look.GREY, label="at random"
+    )
+    axes.set(xlabel=f"{words.rows} acted on", xlim=(0, 1))
+    axes.set_ylabel(look.short(f"{words.events} {verb} per 1,000", 32))
+    look.as_percent(axes.xaxis)
+    look.legend_below(figure, axes)
     return figure
 
 
 def effect_bands(table: pd.DataFrame, summary: Summary) -> Figure:
-    figure, panels = _by_arm("Predicted against observed effect, on the test", table)
-    for axes, rows in panels:
-        axes.axhline(0, color=look.INK, linewidth=1)
-        axes.vlines(rows["band"], 100 * rows["low"], 100 * rows["high"], colors=look.BLUE)
-        axes.scatter(
-            rows["band"],
-            100 * rows["observed"],
-            c=look.BLUE,
-            s=28,
-            zorder=3,
-            label="observed, 95% interval",
-        )
-        axes.scatter(
-            rows["band"],
-            100 * rows["predicted"],
-            c=look.ORANGE,
-            marker="_",
-            s=260,
-            linewidths=2.5,
-            zorder=4,
-            label="predicted",
-        )
-        axes.set_xticks(rows["band"])
-        axes.set(xlabel="band of predicted effect", xlim=(0.4, rows["band"].max() + 0.6))
-    for axes, _ in panels[::2]:
-        axes.set_ylabel(f"change in {summary.words.risk}, in points")
-    look.legend_below(figure, panels[0][0])
+    figure, axes = look.plot(f"Effect of {look.short(table['arm'].iloc[0], 30)} on the test", 3.9)
+    bands = table["band"]
+    axes.axhline(0, color=look.INK, linewidth=1)
+    axes.vlines(bands, 100 * table["low"], 100 * table["high"], colors=look.BLUE)
+    axes.scatter(bands, 100 * table["observed"], c=look.BLUE, s=28, zorder=3, label="observed")
+    axes.scatter(
+        bands,
+        100 * table["predicted"],
+        c=look.ORANGE,
+        marker="_",
+        s=260,
+        linewidths=2.5,
+        zorder=4,
+        label="predicted",
+    )
+    axes.set_xticks(bands)
+    axes.set(xlabel="band of predicted effect", xlim=(0.4, bands.max() + 0.6))
+    axes.set_ylabel(f"change in {summary.words.risk}, in points")
+    look.legend_below(figure, axes)
     return figure
 
 
@@ -116,7 +87,7 @@ def effect_drivers(table: pd.DataFrame, summary: Summary) -> Figure:
         color=np.where(top["noise"], look.GREY, look.BLUE),
         height=0.6,
     )
-    axes.set_xlabel("points by which it typically moves the effect")
+    look.label_below(figure, "points by which it typically moves the effect")
     return figure
 
 
@@ -140,6 +111,6 @@ def effect_segments(table: pd.DataFrame, summary: Summary) -> Figure:
             label=look.short(arm, 20),
         )
     axes.axvline(0, color=look.INK, linewidth=1)
-    axes.set_xlabel(f"observed change in {summary.words.risk}, in points")
+    axes.set_xlabel("change, in points")
     look.legend_below(figure, axes)
     return figure

@@ -1,18 +1,16 @@
-"""Figures of what the finalists do with their features."""
-
-from typing import Any
+"""Figures of what the champion does with its features."""
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from bakeoff.core.pages import number
+from bakeoff.core.rows import evenly_spaced
 from bakeoff.pipelines.reporting.figures import look
 from bakeoff.pipelines.reporting.summary import Summary
 
 SHOWN = 15
+TICKS = 4  # along a number
 
 
 def _among(table: pd.DataFrame) -> str:
@@ -21,13 +19,11 @@ def _among(table: pd.DataFrame) -> str:
 
 def importance(table: pd.DataFrame, summary: Summary) -> Figure:
     top = table.head(SHOWN)
-    figure, axes = look.listing(
-        f"What {table['model'].iloc[0]} relies on{_among(table)}", top["feature"].tolist()
-    )
+    figure, axes = look.listing(f"What the model relies on{_among(table)}", top["feature"].tolist())
     colours = np.where(top["noise"], look.GREY, look.BLUE).tolist()
     look.intervals(axes, range(len(top)), top["importance"], top["low"], top["high"], colours)
     axes.axvline(0, color=look.INK, linewidth=1)
-    axes.set_xlabel("log loss added by shuffling (grey: like noise)")
+    look.label_below(figure, "log loss added by shuffling (grey: like noise)")
     return figure
 
 
@@ -37,7 +33,7 @@ def gain(table: pd.DataFrame, summary: Summary) -> Figure:
         f"Where {table['model'].iloc[0]} found its gain{_among(table)}", top["feature"].tolist()
     )
     axes.barh(range(len(top)), top["share"], color=look.BLUE, height=0.6)
-    axes.set_xlabel("share of the gain from all splits")
+    look.label_below(figure, "share of the gain from all splits")
     look.as_percent(axes.xaxis)
     return figure
 
@@ -52,113 +48,79 @@ def odds_ratios(table: pd.DataFrame, summary: Summary) -> Figure:
     )
     axes.axvline(0, color=look.INK, linewidth=1)
     axes.xaxis.set_major_formatter(lambda value, _: f"×{2**value:.2g}")
-    axes.set_xlabel("change in the odds, all else equal")
+    look.label_below(figure, "change in the odds, all else equal")
     return figure
 
 
-def _panels(title: str, table: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
-    """A panel per feature. Categories run down the side, so that long names stay legible."""
-    features = list(table.groupby("feature", sort=False))
-    rows = -(-len(features) // 2)
-    figure = look.canvas(title, 1.0 + 2.25 * rows, 7)
-    panels = []
-    for place, (name, part) in enumerate(features, start=1):
-        axes = figure.add_subplot(rows, min(2, len(features)), place)
-        axes.set_title(look.short(name, 26))
-        axes.tick_params(labelsize=9)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.yaxis.set_major_locator(MaxNLocator(4))
-        if part["is_category"].iloc[0]:
-            labels = part["label"].unique().tolist()
-            look.label_rows(
-                axes, [look.short(label, 16).replace("\n", " ")[:20] for label in labels]
-            )
-            axes.xaxis.set_major_locator(MaxNLocator(3))
-            part = part.assign(value=part["label"].map(labels.index))
-        elif part["value"].max() - part["value"].min() < part["value"].abs().max() / 500:
-            # So narrow a range would get the same short label at every tick.
-            axes.xaxis.set_major_locator(MaxNLocator(2))
-            axes.xaxis.set_major_formatter("{x:,.12g}")
-        else:
-            axes.xaxis.set_major_formatter(look.compact)
-        panels.append((axes, part))
-    return figure, panels
-
-
-def partial_dependence(table: pd.DataFrame, summary: Summary) -> Figure:
-    figure, panels = _panels("Risk along each leading column", table)
-    styles = look.line_styles(name for name in table["series"].unique() if name != "observed")
-    for axes, part in panels:
-        sideways, seen = part["is_category"].iloc[0], part[part["series"] == "observed"]
-        for name, style in styles.items():
-            rows = part[part["series"] == name]
-            if sideways:
-                axes.scatter(
-                    rows["risk"],
-                    rows["value"],
-                    marker="|",
-                    s=130,
-                    c=style["color"],
-                    linewidths=style["linewidth"],
-                    zorder=style["zorder"],
-                )
-            else:
-                axes.plot(rows["value"], rows["risk"], **style)
-        (axes.hlines if sideways else axes.vlines)(
-            seen["value"], seen["low"], seen["high"], colors=look.INK, linewidth=0.8
+def risk_by_value(table: pd.DataFrame, summary: Summary) -> Figure:
+    figure = _by_value(table, table["risk"], "the model")
+    (axes,) = figure.axes
+    places = np.arange(len(table))
+    if table["in_order"].any():
+        axes.vlines(places, table["low"], table["high"], colors=look.INK, linewidth=0.8)
+        axes.scatter(places, table["observed"], c=look.INK, s=12, zorder=4, label="observed")
+        alone = table["alone"].where(table["in_order"])
+        axes.plot(places, alone, "--", color=look.ORANGE, linewidth=1.4, label="all else equal")
+        axes.set_ylim(bottom=0)
+        look.as_percent(axes.yaxis)
+    else:
+        axes.hlines(places + 0.2, table["low"], table["high"], colors=look.INK, linewidth=0.8)
+        axes.scatter(table["observed"], places + 0.2, c=look.INK, s=12, zorder=4, label="observed")
+        axes.scatter(
+            table["alone"], places - 0.2, c=look.ORANGE, marker="|", label="all else equal"
         )
-        x, y = (seen["risk"], seen["value"]) if sideways else (seen["value"], seen["risk"])
-        axes.scatter(x, y, c=look.INK, s=11, zorder=4)
-        look.as_percent(axes.xaxis if sideways else axes.yaxis)
-    for name, style in styles.items():
-        axes.plot([], [], label=look.short(name, 20), **style)
-    axes.scatter([], [], c=look.INK, s=11, label="observed rate")
-    look.legend_below(figure, axes)
+        axes.set_xlim(left=0)
+        look.as_percent(axes.xaxis)
+    look.legend_below(figure, axes, 3)
     return figure
 
 
-def effect_curves(table: pd.DataFrame, summary: Summary) -> Figure:
-    figure, panels = _panels("The spline model's effects, in log-odds", table)
-    reach = table["log_odds"].min() - 0.15, table["log_odds"].max() + 0.15
-    for axes, part in panels:
-        if part["is_category"].iloc[0]:
-            axes.barh(part["value"], part["log_odds"], color=look.BLUE, height=0.6)
-            axes.axvline(0, color=look.INK, linewidth=1)
-            axes.set_xlim(*reach)
-        else:
-            axes.plot(part["value"], part["log_odds"], color=look.BLUE)
-            axes.axhline(0, color=look.INK, linewidth=1)
-            axes.set_ylim(*reach)
+def effect_by_value(table: pd.DataFrame, summary: Summary) -> Figure:
+    figure = _by_value(table, 100 * table["effect"], "")
+    (axes,) = figure.axes
+    (axes.axhline if table["in_order"].any() else axes.axvline)(0, color=look.INK, linewidth=1)
+    look.label_below(figure, f"effect of {look.short(table['arm'].iloc[0], 40)}, in points")
+    return figure
+
+
+def _by_value(table: pd.DataFrame, values: pd.Series, label: str) -> Figure:
+    """Bands of a number run across, with codes and gaps after them. Categories run down."""
+    title, places = look.short(table["feature"].iloc[0], 42), np.arange(len(table))
+    if not (ordered := table["in_order"].to_numpy()).any():
+        figure, axes = look.listing(title, table["label"].tolist())
+        axes.scatter(values, places, c=look.BLUE, s=45, zorder=3, label=label)
+        return figure
+    figure, axes = look.plot(title, 2.9)
+    axes.plot(places[ordered], values[ordered], color=look.BLUE, linewidth=2.4, label=label)
+    axes.scatter(places[~ordered], values[~ordered], c=look.BLUE, s=45, zorder=3)
+    ticks = np.union1d(
+        places[ordered][evenly_spaced(ordered.sum(), at_most=TICKS)], places[~ordered]
+    )
+    slant = (
+        35
+        if table["label"].iloc[ticks].str.len().max() * len(ticks) > 32 or not ordered.all()
+        else 0
+    )
+    labels = [look.short(each, 14) for each in table["label"].iloc[ticks]]
+    axes.set_xticks(ticks, labels, rotation=slant, ha="right" if slant else "center")
+    axes.grid(axis="x", visible=False)
     return figure
 
 
 def interactions(table: pd.DataFrame, summary: Summary) -> Figure:
-    # The model has a value for a combination that no row has, but it means nothing.
-    table = table.assign(log_odds=table["log_odds"].where(table["rows"] > 0))
-    pairs = list(table.groupby(["first", "second"], sort=False))
-    rows, columns = -(-len(pairs) // 2), min(len(pairs), 2)
-    figure = look.canvas(
-        "Where two columns act together, in log-odds", 0.6 + 2.5 * rows, 7 if columns == 2 else 5
-    )
-    reach = max(table["log_odds"].abs().max(), 0.1)
-    for place, ((first, second), part) in enumerate(pairs, start=1):
-        axes = figure.add_subplot(rows, columns, place)
-        grid = part.pivot_table("log_odds", "first_value", "second_value", sort=False, dropna=False)
-        axes.imshow(grid, cmap="RdBu_r", vmin=-1.8 * reach, vmax=1.8 * reach, aspect="auto")
-        for (y, x), value in np.ndenumerate(grid):
-            axes.text(
-                x, y, number(round(value, 1) + 0, ".1f"), ha="center", va="center", fontsize=8.5
-            )
-        across, down = ([look.short(v, 10) for v in side] for side in (grid.columns, grid.index))
-        slant: dict[str, Any] = (
-            {"rotation": 35, "ha": "right"} if sum(map(len, across)) > 22 else {}
-        )
-        axes.set_xticks(range(len(across)), across, **slant)
-        axes.set_yticks(range(len(down)), down)
-        axes.set_xlabel(look.short(second, 24), fontsize=9.5)
-        axes.set_ylabel(look.short(first, 22), fontsize=9.5)
-        axes.tick_params(length=0, labelsize=8.5)
-        axes.grid(False)
+    grid = table.pivot_table("log_odds", "first_value", "second_value", sort=False, dropna=False)
+    figure, axes = look.plot("What the pair adds to the log-odds", 2.3 + 0.36 * len(grid))
+    reach = 1.8 * max(table["log_odds"].abs().max(), 0.1)
+    axes.imshow(grid, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
+    for (y, x), value in np.ndenumerate(grid):
+        axes.text(x, y, number(round(value, 1) + 0, ".1f"), ha="center", va="center")
+    across, down = ([look.short(v, 16) for v in side] for side in (grid.columns, grid.index))
+    axes.set_xticks(range(len(across)), across, rotation=35, ha="right")
+    axes.set_yticks(range(len(down)), down)
+    axes.set_xlabel(look.short(table["second"].iloc[0], 30))
+    axes.set_ylabel(look.short(table["first"].iloc[0], 24))
+    axes.tick_params(length=0, labelsize=9.5)
+    axes.grid(False)
     return figure
 
 
@@ -171,7 +133,7 @@ def tree(table: pd.DataFrame, summary: Summary) -> Figure:
         heights[node] = float(np.mean([heights[child] for child in children[node] or [node]]))
     leaves, columns = sum(not c for c in children.values()), nodes["depth"].max() + 1
     title = "The decision tree" if name == "tree" else "The first boosted tree"
-    figure, axes = look.plot(title, 0.8 + 0.76 * max(leaves, 2), max(look.WIDTH, 2.6 * columns))
+    figure, axes = look.plot(title, 0.8 + 0.76 * max(leaves, 2), max(6.4, 2.6 * columns))
     for node, row in nodes.iterrows():
         x, y = row["depth"], heights[node]
         if row["parent"] >= 0:

@@ -14,78 +14,69 @@ from bakeoff.engine.cache import Cache, remembered
 from bakeoff.engine.pool import run_tasks
 from bakeoff.parameters import Compute
 from bakeoff.pipelines.reporting.figures import acting, explaining, look, selection, testing
+from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary
 from bakeoff.pipelines.reporting.summary import Summary
 
 Draw = Callable[[pd.DataFrame, Summary], Figure]
+Planned = tuple[str, Draw, pd.DataFrame]
+# Figures that come once for each part of their table. They are numbered from 1.
+IN_PARTS: list[tuple[Draw, list[str]]] = [
+    (explaining.risk_by_value, ["feature"]),
+    (explaining.effect_by_value, ["feature"]),
+    (explaining.interactions, ["first", "second"]),
+    (testing.segments, ["column"]),
+    (acting.effect_segments, ["column"]),
+    (acting.qini, ["arm"]),
+    (acting.effect_bands, ["arm"]),
+]
 
 
-def plan_figures(
-    tables: dict[str, pd.DataFrame], summary: Summary
-) -> Iterator[tuple[str, Draw, pd.DataFrame]]:
-    """The slowest come first, so that the workers finish together."""
-    for draw in (
-        explaining.partial_dependence,
-        explaining.effect_curves,
-        explaining.interactions,
-        explaining.boosting,
-    ):
-        if draw.__name__ in tables:
-            yield draw.__name__, draw, tables[draw.__name__]
+def plan_figures(tables: dict[str, pd.DataFrame], summary: Summary) -> Iterator[Planned]:
+    if summary.has_model:
+        yield from _of_the_champion({n: t for n, t in tables.items() if len(t)}, summary)
+    yield from _of_the_comparison(tables, summary)
+
+
+def _of_the_champion(tables: dict[str, pd.DataFrame], summary: Summary) -> Iterator[Planned]:
+    draw: Draw
     for draw in (explaining.tree, explaining.importance, explaining.odds_ratios, explaining.gain):
         if draw.__name__ in tables:
             for model, rows in tables[draw.__name__].groupby("model", sort=False):
                 yield f"{draw.__name__}_{slug(model)}", draw, rows
-    if len(tables.get("segments", ())):
-        for place, (_, rows) in enumerate(
-            tables["segments"].groupby("column", sort=False), start=1
-        ):
-            yield f"segments_{place}", testing.segments, rows
-
-    for draw in (acting.qini, acting.effect_bands, acting.effect_drivers, acting.actions_by_risk):
-        if summary.has_model and len(tables.get(draw.__name__, ())):
+    for draw, keys in IN_PARTS:
+        if draw.__name__ in tables:
+            parts = tables[draw.__name__].groupby(keys, sort=False)
+            for place, (_, rows) in enumerate(parts, start=1):
+                yield f"{draw.__name__}_{place}", draw, rows
+    if "test_curves" in tables:
+        curves = tables["test_curves"]
+        shown = curves[curves["model"].isin([summary.champion, *testing.LINES])]
+        for draw in (testing.roc, testing.precision_recall, testing.gains):
+            yield draw.__name__, draw, shown
+    whole = [explaining.boosting, acting.effect_drivers, acting.actions_by_risk, testing.periods]
+    whole += [testing.reliability, testing.confusion, testing.profit_by_threshold]
+    whole += [] if Vocabulary(summary).is_refusal else [testing.sensitivity]
+    for draw in whole:
+        if draw.__name__ in tables:
             yield draw.__name__, draw, tables[draw.__name__]
-    if "effect_segments" in tables:
-        for place, (_, rows) in enumerate(
-            tables["effect_segments"].groupby("column", sort=False), start=1
-        ):
-            yield f"effect_segments_{place}", acting.effect_segments, rows
 
+
+def _of_the_comparison(tables: dict[str, pd.DataFrame], summary: Summary) -> Iterator[Planned]:
+    yield "fold_scores", selection.fold_scores, tables["fold_scores"]
     board = tables["leaderboard"].query("verdict != 'failed'")
     # The baseline is so far from a real model that it would hide every other difference.
     models = board[board["candidate"] != "baseline"] if summary.has_model else board
-    yield "fold_scores", selection.fold_scores, tables["fold_scores"]
-    if len(models) > 1:
-        yield (
-            "differences",
-            selection.differences,
-            models[["candidate", "verdict", "difference", "low", "high"]],
-        )
+    if len(models) < 2:
+        return
+    columns = ["candidate", "verdict", "difference", "low", "high"]
+    yield "differences", selection.differences, models[columns]
     if summary.experiment:
         return
-    if len(models) > 1:
-        rivals = models.loc[
-            models["verdict"] != "best", ["candidate", "p_naive", "p_corrected", "p_adjusted"]
-        ]
-        yield "naive_test", selection.naive_test, rivals
-    if not summary.has_model:
-        return
-    if len(models) > 1:
-        yield (
-            "accuracy_and_time",
-            selection.accuracy_and_time,
-            models[["candidate", "mean", "fit_seconds", "explainability"]],
-        )
-    for draw in (testing.roc, testing.precision_recall, testing.gains):
-        yield draw.__name__, draw, tables["test_curves"]
-    for draw in (
-        testing.periods,
-        testing.reliability,
-        testing.confusion,
-        testing.profit_by_threshold,
-        testing.sensitivity,
-    ):
-        if draw.__name__ in tables:
-            yield draw.__name__, draw, tables[draw.__name__]
+    columns = ["candidate", "p_naive", "p_corrected", "p_adjusted"]
+    yield "naive_test", selection.naive_test, models.loc[models["verdict"] != "best", columns]
+    if summary.has_model:
+        columns = ["candidate", "mean", "fit_seconds", "explainability"]
+        yield "accuracy_and_time", selection.accuracy_and_time, models[columns]
 
 
 def draw_all(
@@ -129,7 +120,7 @@ def _png(draw: Draw, table: pd.DataFrame, fonts: list[str], summary: Summary) ->
         draw(table, summary).savefig(
             image,
             format="png",
-            dpi=150,
+            dpi=look.DPI,
             metadata={"Software": None},
             pil_kwargs={"compress_level": 3},
         )

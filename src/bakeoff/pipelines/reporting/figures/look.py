@@ -20,7 +20,8 @@ BLUE, ORANGE, GREEN, PINK, RED, SKY = (
     "#56B4E9",
 )
 INK, GREY, PALE = "#1f2933", "#7b8794", "#e4e7eb"
-WIDTH = 6.4
+WIDTH = 4.5  # inches: on a phone, the smallest text then has 10 pixels
+DPI = 170
 
 STYLE: dict[Any, Any] = {
     "font.size": 10.5,
@@ -43,6 +44,8 @@ STYLE: dict[Any, Any] = {
     "ytick.labelcolor": INK,
     "legend.frameon": False,
     "legend.fontsize": 9.5,
+    "legend.columnspacing": 1.2,
+    "legend.handlelength": 1.6,
     "lines.linewidth": 1.8,
 }
 
@@ -76,7 +79,7 @@ def fonts_for(text: str) -> list[str]:
 def canvas(title: str, height: float = 3.6, width: float = WIDTH) -> Figure:
     figure = Figure(figsize=(width, height), layout="constrained")
     figure.suptitle(
-        textwrap.fill(title, int(width * 9.6)), x=0.012, ha="left", fontsize=11.5, weight="bold"
+        textwrap.fill(title, int(width * 9.4)), x=0.012, ha="left", fontsize=11.5, weight="bold"
     )
     return figure
 
@@ -88,8 +91,8 @@ def plot(title: str, height: float = 3.6, width: float = WIDTH) -> tuple[Figure,
 
 def listing(title: str, labels: Sequence[str]) -> tuple[Figure, Axes]:
     """Axes with a row for each label, the first on top."""
-    shown = [short(label, 28 if len(label) < 50 else 40) for label in labels]
-    pitch = 0.29 + 0.14 * max(label.count("\n") for label in shown)
+    shown = [short(label, 22) for label in labels]
+    pitch = 0.29 + 0.16 * max(label.count("\n") for label in shown)
     figure, axes = plot(title, 1.35 + pitch * len(labels))
     label_rows(axes, shown)
     return figure, axes
@@ -100,15 +103,15 @@ def label_rows(axes: Axes, labels: Sequence[str]) -> None:
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="y", visible=False)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(3))
 
 
 def short(label: object, width: int = 28) -> str:
     """About three lines at most. A long name keeps its end, where such names tend to differ."""
     text = " ".join(str(label).split())
     width = int(width / 1.7) if any(ord(c) > 0x2E7F for c in text) else width
-    if len(text) > 3 * width - 6:
-        text = f"{text[: 3 * width - 16]}…{text[-9:]}"
+    if len(text) > (most := max(3 * width - 6, 40)):
+        text = f"{text[: most - 10]}…{text[-9:]}"
     return "\n".join(textwrap.wrap(text, width)) or "(blank)"
 
 
@@ -136,8 +139,13 @@ def line_styles(models: Iterable[str]) -> dict[str, dict[str, Any]]:
     return styles
 
 
-def legend_below(figure: Figure, axes: Axes, columns: int = 3) -> None:
+def legend_below(figure: Figure, axes: Axes, columns: int = 2) -> None:
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
+
+
+def label_below(figure: Figure, text: str) -> None:
+    """In place of an axis's own label, for which long names at the side leave too little room."""
+    figure.supxlabel(textwrap.fill(text, 52), x=0.99, ha="right", fontsize=STYLE["font.size"])
 
 
 def compact(value: float, _: object = None) -> str:

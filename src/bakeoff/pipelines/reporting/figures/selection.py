@@ -45,13 +45,12 @@ def fold_scores(table: pd.DataFrame, summary: Summary) -> Figure:
             ha="left" if left else "right",
             va="center",
         )
-    axes.set_xlabel(f"{metric_title(metric)} (dots: folds; bar: mean)")
+    look.label_below(figure, f"{metric_title(metric)} (dots: folds; bar: mean)")
     return figure
 
 
 def differences(table: pd.DataFrame, summary: Summary) -> Figure:
-    labels = [f"{row.candidate} ({row.verdict})" for row in table.itertuples()]
-    figure, axes = look.listing("How far each model is from the best", labels)
+    figure, axes = look.listing("How far each model is from the best", table["candidate"].tolist())
     margin = summary.selection.margin
     axes.axvspan(-margin, margin, color=look.ORANGE, alpha=0.25, linewidth=0)
     axes.axvline(0, color=look.INK, linewidth=1)
@@ -63,7 +62,9 @@ def differences(table: pd.DataFrame, summary: Summary) -> Figure:
         table["high"],
         _colours(table["candidate"], summary),
     )
-    axes.set_xlabel(f"{metric_title(summary.selection.metric)}: left is worse (band: the margin)")
+    look.label_below(
+        figure, f"{metric_title(summary.selection.metric)}: left is worse (band: the margin)"
+    )
     return figure
 
 
@@ -79,15 +80,15 @@ def naive_test(table: pd.DataFrame, summary: Summary) -> Figure:
     axes.scatter(p["p_naive"], places, marker="x", c=look.RED, label="naive", zorder=4)
     axes.axvline(0.05, color=look.INK, linewidth=1, linestyle="--")
     axes.set_xscale("log")
-    axes.set_xticks([1e-4, 1e-3, 0.01, 0.05, 1], ["≤0.0001", "0.001", "0.01", "0.05", "1"])
+    axes.set_xticks([1e-4, 0.05, 1], ["≤0.0001", "0.05", "1"])
     axes.minorticks_off()
-    axes.set_xlabel("p-value of the difference from the best")
+    axes.set_xlabel("p-value")
     look.legend_below(figure, axes)
     return figure
 
 
 def accuracy_and_time(table: pd.DataFrame, summary: Summary) -> Figure:
-    figure, axes = look.plot("What accuracy costs in time and clarity", 4)
+    figure, axes = look.plot("What accuracy costs in time and clarity", 4.2)
     kinds = {
         1: ("o", look.BLUE, "readable"),
         0.5: ("s", look.ORANGE, "exact reasons"),

@@ -8,32 +8,34 @@ from matplotlib.figure import Figure
 
 from bakeoff.core.pages import percent
 from bakeoff.pipelines.reporting.figures import look
+from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary
 from bakeoff.pipelines.reporting.summary import Summary
-from bakeoff.pipelines.reporting.vocabulary import Vocabulary
 
-SQUARE = {"height": 4.3, "width": 4.4}
+SQUARE = 4.3  # the height that makes the axes about square
+
+LINES = {"baseline": "chance", "incumbent": "the present rule"}
 
 
 def _curves(
     table: pd.DataFrame, title: str, x: str, y: str, labels: tuple[str, str], **options: Any
 ) -> Figure:
-    figure, axes = look.plot(title, **SQUARE)
+    figure, axes = look.plot(title, SQUARE)
     for name, style in look.line_styles(table["model"].unique()).items():
         rows = table[table["model"] == name].bfill()
-        axes.plot(rows[x], rows[y], label=look.short(name, 20), **style, **options)
+        axes.plot(rows[x], rows[y], label=LINES.get(name, "the model"), **style, **options)
     axes.set(xlabel=labels[0], ylabel=labels[1], xlim=(0, 1), ylim=(0, 1.02))
     look.as_percent(axes.xaxis, axes.yaxis)
-    look.legend_below(figure, axes, 2)
+    look.legend_below(figure, axes)
     return figure
 
 
 def roc(table: pd.DataFrame, summary: Summary) -> Figure:
-    labels = "false alarm rate", f"{summary.words.events} caught"
+    labels = "false alarm rate", f"{summary.words.events} reached"
     return _curves(table, "ROC curve on the test", "false_positive_rate", "recall", labels)
 
 
 def precision_recall(table: pd.DataFrame, summary: Summary) -> Figure:
-    labels = f"{summary.words.events} caught", "precision"
+    labels = f"{summary.words.events} reached", "precision"
     return _curves(
         table,
         "Precision and recall on the test",
@@ -46,12 +48,12 @@ def precision_recall(table: pd.DataFrame, summary: Summary) -> Figure:
 
 def gains(table: pd.DataFrame, summary: Summary) -> Figure:
     words = summary.words
-    labels = f"{words.rows}, {words.riskiest} first", f"{words.events} caught"
+    labels = f"{words.rows}, {words.riskiest} first", f"{words.events} reached"
     return _curves(table, "Gains on the test", "share_of_rows", "recall", labels)
 
 
 def reliability(table: pd.DataFrame, summary: Summary) -> Figure:
-    figure, axes = look.plot(f"Predicted against observed {summary.words.risk}", **SQUARE)
+    figure, axes = look.plot(f"Predicted against observed {summary.words.risk}", SQUARE)
     own = table[table["model"] == summary.champion]
     top = min(1.0, 1.05 * own[["predicted", "high"]].max().max())
     axes.plot([0, top], [0, top], color=look.GREY, linewidth=1, linestyle=":")
@@ -81,7 +83,7 @@ def reliability(table: pd.DataFrame, summary: Summary) -> Figure:
         ylim=(0, top),
     )
     look.as_percent(axes.xaxis, axes.yaxis)
-    look.legend_below(figure, axes, 2)
+    look.legend_below(figure, axes)
     return figure
 
 
@@ -93,7 +95,7 @@ def confusion(table: pd.DataFrame, summary: Summary) -> Figure:
         2.7,
     )
     cells = {
-        "tp": (0, 0, "reached" if words.event_is_wanted else "caught"),
+        "tp": (0, 0, "reached"),
         "fn": (1, 0, "missed"),
         "fp": (0, 1, "in vain" if words.event_is_wanted else "false alarms"),
         "tn": (1, 1, "rightly left"),
@@ -128,26 +130,22 @@ def confusion(table: pd.DataFrame, summary: Summary) -> Figure:
 def profit_by_threshold(table: pd.DataFrame, summary: Summary) -> Figure:
     policy = Vocabulary(summary).policy
     study = policy.out_of_fold
-    figure, axes = look.plot("Profit at every threshold, out of fold", 3.9)
+    figure, axes = look.plot("Gain at every threshold", 3.9)
     axes.fill_between(
         table["threshold"], table["low"], table["high"], color=look.BLUE, alpha=0.18, linewidth=0
     )
-    axes.plot(
-        table["threshold"], table["profit_per_1000"], color=look.BLUE, label="model, with 95% band"
-    )
-    axes.axhline(0, color=look.GREY, linewidth=1.2, linestyle=":", label="acting on nobody")
+    axes.plot(table["threshold"], table["profit_per_1000"], color=look.BLUE, label="the model")
+    axes.axhline(0, color=look.GREY, linewidth=1.2, linestyle=":", label="nobody")
     everybody, chosen = study.everybody_per_1000, study.profit_per_1000.value
     top = max(table["high"].max(), chosen, everybody)
     # A ruinous "everybody" would flatten the part of the curve where the choice is made.
     floor = (
         max(min(table["low"].min(), everybody, 0), -1.5 * top) if top > 0 else table["low"].min()
     )
-    label = "acting on everybody" + (f" ({look.compact(everybody)})" if everybody < floor else "")
+    label = "everybody" + (f" ({look.compact(everybody)})" if everybody < floor else "")
     axes.axhline(everybody, color=look.ORANGE, linewidth=1.4, linestyle="--", label=label)
     if policy.threshold is None:
-        axes.axhline(
-            chosen, color=look.GREEN, linestyle="-.", label="policy: by each row's own gain"
-        )
+        axes.axhline(chosen, color=look.GREEN, linestyle="-.", label="policy: by own gain")
     else:
         axes.axvline(
             policy.threshold,
@@ -160,24 +158,24 @@ def profit_by_threshold(table: pd.DataFrame, summary: Summary) -> Figure:
     used = table.loc[table["acted_share"] > 0, "threshold"].max()
     axes.set_xlim(0, min(1, 1.15 * np.nanmax([used, policy.threshold or 0, 0.01])))
     axes.set(
-        xlabel="threshold",
+        xlabel=f"threshold of {summary.words.risk}",
         ylabel=f"{policy.currency or 'profit'} per 1,000 {summary.words.rows}",
     )
     look.as_percent(axes.xaxis)
     axes.yaxis.set_major_formatter(look.compact)
-    look.legend_below(figure, axes, 2)
+    look.legend_below(figure, axes)
     return figure
 
 
 def sensitivity(table: pd.DataFrame, summary: Summary) -> Figure:
-    figure, axes = look.plot("Profit if the action works less well than assumed", 3.6)
+    figure, axes = look.plot("Gain if acting works less well", 3.6)
     rows = table[table["event_cost_factor"] == 1]
     axes.plot(
         rows["success_rate"],
         rows["profit_per_1000"],
         marker="o",
         color=look.BLUE,
-        label="policy set for the true rate",
+        label="list set for the true rate",
     )
     axes.plot(
         rows["success_rate"],
@@ -185,13 +183,13 @@ def sensitivity(table: pd.DataFrame, summary: Summary) -> Figure:
         marker="s",
         linestyle="--",
         color=look.ORANGE,
-        label="today's policy kept",
+        label="list kept",
     )
     axes.axhline(0, color=look.INK, linewidth=1)
     currency = Vocabulary(summary).policy.currency or "profit"
-    verb = "adds" if summary.words.event_is_wanted else "prevents"
+    axes.set_xlim(left=0)
     axes.set(
-        xlabel=f"share of {summary.words.events} that the action really {verb}",
+        xlabel=f"true success rate (assumed: {percent(rows['success_rate'].max())})",
         ylabel=f"{currency} per 1,000 {summary.words.rows}",
     )
     look.as_percent(axes.xaxis)
@@ -201,8 +199,8 @@ def sensitivity(table: pd.DataFrame, summary: Summary) -> Figure:
 
 
 def periods(table: pd.DataFrame, summary: Summary) -> Figure:
-    figure = look.canvas("The champion, period by period")
-    ranking, rates = figure.subplots(1, 2)
+    figure = look.canvas("The champion, period by period", 5)
+    ranking, rates = figure.subplots(2, 1, sharex=True)
     names = table.drop_duplicates("order").sort_values("order")
     for stage, colour, shift in (("out of fold", look.ORANGE, -0.08), ("test", look.BLUE, 0.08)):
         rows = table[table["stage"] == stage]
@@ -219,7 +217,7 @@ def periods(table: pd.DataFrame, summary: Summary) -> Figure:
         axes.set(ylabel=label, xlim=(-0.5, len(names) - 0.5))
     rates.set_ylim(bottom=0)
     look.as_percent(rates.yaxis)
-    look.legend_below(figure, rates, 3)
+    look.legend_below(figure, rates)
     return figure
 
 

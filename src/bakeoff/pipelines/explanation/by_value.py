@@ -1,0 +1,129 @@
+"""What the champion does along each leading feature.
+
+All is measured on the rows that are in a band. No row is given a value that it does not have, so
+nothing rests on a combination that never occurs.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from bakeoff.core.rows import Rows, evenly_spaced
+from bakeoff.features.feature import Feature
+from bakeoff.models.fitted import Fitted
+from bakeoff.stats.intervals import rate_estimate
+
+BANDS = 10
+LEADING, LEAST_SHARE = 6, 0.02  # a share is of the variance of the score (Pratt, 1987)
+NAMED_ROWS = 10  # a rarer value could stand for one person
+TYPICAL_ROWS, BAND_ROWS = 800, 15  # that are explained: of all, and at least of each band
+
+
+class Band(NamedTuple):
+    label: str
+    in_order: bool  # false for a category, a code and a gap
+    inside: np.ndarray
+
+
+def risk_by_value(
+    model: Fitted, features: Mapping[int, Feature], X: np.ndarray, rows: Rows, risk: np.ndarray
+) -> pd.DataFrame:
+    """For the leading ones among these `features`, on rows with their out-of-fold `risk`.
+
+    `risk` and `observed` are a band's mean risk and its event rate. `alone` is the mean risk if
+    every row had the contribution that the feature makes in that band.
+    """
+    typical = X[rows.typical(TYPICAL_ROWS)]
+    scores, parts, records = model.scores(typical), model.contributions(typical), []
+    shares = (scores - scores.mean()) @ parts / max(len(scores) * scores.var(), 1e-300)
+    # Two columns that move together can have large parts which cancel, so that neither shows.
+    bands, log_odds = {}, logit(risk.clip(1e-6, 1 - 1e-6))
+    for k in sorted(features, key=lambda k: -shares[k])[: 3 * LEADING]:
+        bands[k] = _bands(features[k], X[:, k], rows.y)
+        shares[k] = min(shares[k], _share_between(bands[k], log_odds, rows))
+    ranked = sorted(bands, key=lambda k: -shares[k])[:LEADING]
+    leading = [(k, band) for k in ranked if shares[k] >= LEAST_SHARE for band in bands[k]]
+    for k, band, own in _own_parts(model, leading, X, rows):
+        weights = rows.all_weights[band.inside]
+        records.append(
+            (
+                *(features[k].name, shares[k], band.label, band.in_order, len(weights)),
+                np.average(risk[band.inside], weights=weights),
+                model.calibration.risk(scores - parts[:, k] + own).mean(),
+                *rate_estimate(rows.y[band.inside], weights),
+            )
+        )
+    columns = ["feature", "share", "label", "in_order", "rows", "risk", "alone", "observed"]
+    return pd.DataFrame(records, columns=[*columns, "low", "high"])
+
+
+def effect_by_value(
+    effects: np.ndarray, features: Mapping[int, Feature], X: np.ndarray, rows: Rows
+) -> pd.DataFrame:
+    """`effect` is the mean of the predicted `effects` in each band."""
+    records = []
+    for k, feature in features.items():
+        bands = _bands(feature, X[:, k], rows.y)
+        share = _share_between(bands, effects, rows)
+        for band in bands:
+            mean = np.average(effects, weights=rows.all_weights * band.inside)
+            records.append((feature.name, share, *band[:2], band.inside.sum(), mean))
+    return pd.DataFrame(
+        records, columns=["feature", "share", "label", "in_order", "rows", "effect"]
+    )
+
+
+def _share_between(bands: list[Band], values: np.ndarray, rows: Rows) -> float:
+    """The part of the values' variance that lies between the bands."""
+    weights = rows.all_weights
+    spread = values - np.average(values, weights=weights)
+    between = sum(((weights * spread) @ b.inside) ** 2 / (weights @ b.inside) for b in bands)
+    return float(between / max(weights @ spread**2, 1e-300))
+
+
+def _own_parts(
+    model: Fitted, bands: list[tuple[int, Band]], X: np.ndarray, rows: Rows
+) -> Iterator[tuple[int, Band, float]]:
+    """Each band comes with its feature's position."""
+    explained = np.zeros(len(X), dtype=bool)
+    explained[evenly_spaced(len(X), at_most=TYPICAL_ROWS)] = True
+    for _, band in bands:
+        if (band.inside & explained).sum() < BAND_ROWS:
+            own = np.flatnonzero(band.inside)
+            explained[own[evenly_spaced(len(own), at_most=BAND_ROWS)]] = True
+    parts, weights = model.contributions(X[explained]), rows.all_weights[explained]
+    for k, band in bands:
+        yield k, band, float(np.average(parts[:, k], weights=weights * band.inside[explained]))
+
+
+def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> list[Band]:
+    codes = np.array(feature.codes, dtype=np.float32) - np.float32(feature.offset)
+    measured = ~np.isnan(values) & ~np.isin(values, codes)
+    seen, level, counts = np.unique(values[measured], return_inverse=True, return_counts=True)
+    is_category = bool(feature.labels) or len(seen) <= 2
+    if is_category or len(seen) <= BANDS:
+        # Of many categories, those whose event rate stands out most clearly.
+        telling = np.bincount(level, y[measured] - y.mean()) ** 2 / counts * (counts >= NAMED_ROWS)
+        shown = np.sort(seen[np.argsort(-telling, kind="stable")[:BANDS]])
+        bands = [Band(feature.show(each), not is_category, values == each) for each in shown]
+    else:
+        bands = _equal_bands(feature, values, measured)
+    bands += [Band(feature.show(code), False, values == code) for code in codes]
+    bands.append(Band(feature.show(np.nan), False, np.isnan(values)))
+    return [band for band in bands if band.inside.sum() >= NAMED_ROWS]
+
+
+def _equal_bands(feature: Feature, values: np.ndarray, measured: np.ndarray) -> list[Band]:
+    """Each is named by its middle value, in as few digits as tell the bands apart."""
+    count = np.clip(measured.sum() // 40, 3, BANDS)
+    edges = np.quantile(values[measured], np.arange(1, count) / count, method="lower")
+    band = np.searchsorted(edges, values)
+    members = [measured & (band == each) for each in np.unique(band[measured])]
+    middles = [np.quantile(values[inside], 0.5, method="lower") for inside in members]
+    for digits in (2, 4, 12):
+        if len(set(labels := [feature.show(each, digits) for each in middles])) == len(middles):
+            break
+    return [Band(label, True, inside) for label, inside in zip(labels, members, strict=True)]

@@ -1,0 +1,1 @@
+"""The sentences that people read. All come from the summary alone."""
