@@ -1,6 +1,6 @@
 """Running a command in a process of its own, forked from one that has the large libraries loaded.
 
-Loading them is most of what a short command takes. Kedro and bakeoff start afresh in each.
+Loading them is most of what a short command takes. Kedro's framework starts afresh in each.
 """
 
 import multiprocessing
@@ -10,10 +10,19 @@ import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
 
+from bakeoff.project.graph import TRAINING
+
 LIBRARIES = (
     *("pandas", "pyarrow.parquet", "pyarrow.csv", "scipy.optimize", "scipy.sparse", "xgboost"),
     *("sklearn.model_selection", "sklearn.linear_model", "skops.io", "matplotlib.figure"),
-    *("pydantic", "omegaconf", "jinja2", "fsspec", "dynaconf", "commands"),
+    *("pydantic", "omegaconf", "jinja2", "fsspec", "dynaconf", "duckdb", "commands"),
+    *(
+        "bakeoff.study",
+        "bakeoff.pipelines.reporting.figures.gallery",
+        "matplotlib.backends.backend_agg",
+    ),
+    *("bakeoff.pipelines.reporting.brief.deck", "bakeoff.pipelines.monitoring.nodes"),
+    *(f"bakeoff.pipelines.{stage}.nodes" for stage in TRAINING),
 )
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(list(LIBRARIES))

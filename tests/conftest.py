@@ -8,6 +8,8 @@ from support import Workspace
 # Tests run side by side, and threads that wait for a busy core only slow them.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# For the same reason a run has one worker, unless its test asks for more.
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
 
 
 @pytest.hookimpl(tryfirst=True)

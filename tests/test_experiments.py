@@ -66,8 +66,8 @@ def test_it_leaves_alone_those_whom_acting_harms(study):
     assert study.summary["experiment"]["arms"]["call"]["effect"]["value"] == pytest.approx(
         rates["call"] - rates["none"]
     )
-    assert {"qini", "effect_bands", "effect_drivers"} <= study.figures.keys()
-    assert "Targeting the riskiest" in study.recommendation
+    assert {"qini_1", "effect_bands_1", "effect_drivers"} <= study.figures.keys()
+    assert "Picking the riskiest" in study.recommendation
 
 
 @pytest.mark.parametrize(

@@ -173,7 +173,9 @@ def test_gini_and_ks_are_scikit_learns_and_scipys(run, tested):
 
 def test_a_column_that_reveals_a_protected_one_is_left_out_and_weaker_ones_are_named(run):
     assert run.audit.set_index("column")["decision"]["title"] == "proxy"
-    assert re.search("`loan_amount_kusd` is used, and can stand in for `sex`", run.recommendation)
+    assert re.search(
+        "`loan_amount_kusd` is used, and can partly stand in for `sex`", run.recommendation
+    )
     assert run.summary["gaps"] == []
 
 

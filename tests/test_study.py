@@ -20,7 +20,8 @@ from xgboost import XGBClassifier
 import bakeoff
 import worlds
 from bakeoff import study as study_module
-from bakeoff.demo import loans
+from bakeoff.demo import loans, subscriptions
+from bakeoff.shipped import model as model_module
 from support import LOANS, MONEY, SMALL
 
 TABLE = loans(1500, 3)[0]
@@ -35,8 +36,16 @@ def with_only(estimator, **settings):
     return fit(selection=SMALL | {"candidates": [], "estimators": {"mine": estimator}}, **settings)
 
 
-def test_the_docstrings_example_runs():
-    assert doctest.testmod(study_module) == (0, 6)
+def test_the_docstrings_examples_run(tmp_path):
+    customers, _, logs = subscriptions(2500, 0)
+    settings = worlds.subscriber_settings(logs) | {"selection": SMALL}
+    study = fit()
+    names = {"bakeoff": bakeoff, "study": study, "model": study.model, "folder": tmp_path}
+    names |= {"applications": TABLE.head(5), "customers": customers, "logs": logs}
+    names["churn_model"] = bakeoff.fit(customers, **settings).model
+    for module in (bakeoff, study_module, model_module):
+        failed, attempted = doctest.testmod(module, extraglobs=names)
+        assert (failed, attempted > 0) == (0, True)
 
 
 def test_it_equals_kedro_run_and_writes_only_when_asked(workspace, tmp_path, monkeypatch):
@@ -46,7 +55,7 @@ def test_it_equals_kedro_run_and_writes_only_when_asked(workspace, tmp_path, mon
     monkeypatch.chdir(empty)
     handlers = list(logging.getLogger().handlers)
     study, from_file = fit(table), fit(workspace.folder / "acme.csv")
-    assert "Use spline logistic regression" in study._repr_html_()
+    assert "The model is spline logistic regression" in study._repr_html_()
     assert (list(empty.iterdir()), logging.getLogger().handlers) == ([], handlers)
 
     tested = workspace.csv("acme", "07_model_output/test_predictions.csv")

@@ -16,7 +16,12 @@ __all__ = ["InputError", "Study", "fit", "load"]
 
 
 def load(path: str | PathLike[str], *, trust: str | Sequence[str] = ()) -> "Model":
-    """Open a `model.skops` file. `trust` names the types of your own estimator, if it has one."""
+    """Open a `model.skops` file. `trust` names the types of your own estimator, if it has one.
+
+    >>> model = bakeoff.load(study.save(folder) / "model.skops")
+    >>> model.version
+    1
+    """
     # Imported here so that `bakeoff --help` does not wait for scikit-learn.
     from bakeoff.shipped.artifact import load_model
 

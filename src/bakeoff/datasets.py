@@ -3,6 +3,8 @@
 import base64
 import json
 import pickle
+import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -58,7 +60,16 @@ class LocalDataset(AbstractDataset[Any, Any]):
 
 
 def _table_preview(table: pd.DataFrame) -> TablePreview:
-    return TablePreview(plain(table.head(40).round(4).astype(object).to_dict("split")))
+    """A long cell would make its row taller than the whole preview."""
+    shown = table.head(40).round(4).astype(object)
+    shown = shown.map(
+        lambda cell: (
+            textwrap.shorten(cell, 30, placeholder="…")
+            if isinstance(cell, str) and " " in cell
+            else cell
+        )
+    )
+    return TablePreview(plain(shown.to_dict("split")))
 
 
 class ClientTable(LocalDataset):
@@ -249,7 +260,11 @@ class Text(LocalDataset):
 
 class Markdown(Text):
     def preview(self) -> HTMLPreview:
-        return HTMLPreview(self.load())
+        from markdown_it import MarkdownIt
+
+        page = MarkdownIt("commonmark", {"html": False}).render(self.load()).replace("\n", "")
+        # kedro-viz takes a pair of these in one line for markup, so an unseen line end parts them.
+        return HTMLPreview(re.sub(r"[_*`\[]", "\\g<0><span hidden>\u2028</span>", page))
 
 
 class _Collection(LocalDataset):

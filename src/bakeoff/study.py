@@ -31,7 +31,13 @@ _LEDGER = MemoryLedger()
 
 
 class Study:
-    """A finished study. The figures and the report are made when they are first asked for."""
+    """A finished study. The figures and the report are made when they are first asked for.
+
+    >>> study.leaderboard.query("champion")["candidate"].item() == study.summary["champion"]
+    True
+    >>> print(study.recommendation[:16])
+    # Recommendation
+    """
 
     def __init__(self, run: MemoryRun) -> None:
         self._run = run
@@ -87,7 +93,11 @@ class Study:
         return parse_model(release.files[MODEL], "The study's model", trust=release.trust)
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the model, the recommendation, the report, the brief, the summary and settings."""
+        """Write the model, the recommendation, the report, the brief, the summary and settings.
+
+        >>> sorted(path.name for path in study.save(folder).glob("*.*"))[:3]
+        ['brief.pptx', 'model.skops', 'parameters.yml']
+        """
         path = local_path(folder)
         if Store.of_live_file(path / MODEL) or path.resolve().parent.name == "versions":
             raise InputError(f"{path} holds a workspace's versions. Name another folder.")

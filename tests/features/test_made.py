@@ -60,7 +60,7 @@ def test_made_features_are_found_named_shipped_and_credited_to_their_columns(tmp
     run = small_run(accounts()[0], data={"id": None}, selection=selection, store=tmp_path)
     assert run.ship()
     assert {"debt / income", "event rate by item and shop"} <= set(run.summary["columns"]["made"])
-    assert "Made features, above all `debt / income`" in run.recommendation
+    assert "Combinations of columns, above all `debt / income`" in run.recommendation
     model, (fresh, risk) = bakeoff.load(tmp_path / "model.skops"), accounts(1)
     y, found = fresh.pop("default").to_numpy(), model.predict_proba(fresh)[:, 1]
     assert roc_auc(y, found) > roc_auc(y, risk) - 0.04

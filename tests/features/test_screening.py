@@ -33,7 +33,7 @@ def test_a_screened_model_ships_and_speaks_of_the_right_columns(tmp_path):
     run = Run(table, data={"target": "y"}, selection=QUICK, shipping=shipping, store=tmp_path)
     assert run.ship()
     assert run.summary["columns"]["leading"][0] == "z"
-    assert run.explanations["odds_ratios"]["feature"].iloc[0] == "z"
+    assert run.explanations["risk_by_value"]["feature"].iloc[0] == "z"
     model = bakeoff.load(tmp_path / "model.skops")
     assert len(model.contents.fitted.kept) == len(run.summary["columns"]["screened"]) < 25
     assert model.contributions(table).std().idxmax() == "z"

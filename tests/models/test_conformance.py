@@ -3,7 +3,6 @@
 import pickle
 
 import numpy as np
-import pandas as pd
 import pytest
 import skops.io
 from scipy.special import expit
@@ -85,11 +84,8 @@ def test_its_reasons_are_as_declared(candidate, model, fold):
 
 def test_a_readable_model_explains_itself(candidate, setting, model, development, fold):
     features = development.layout.features
-    grids = {
-        0: pd.DataFrame({"value": np.nanquantile(development.X[:, 0], [0.1, 0.9]), "label": ""})
-    }
     subject = Subject(
-        candidate.name, setting, True, fold[0].encoder, features, development.X, grids, lambda: fold
+        candidate.name, setting, True, fold[0].encoder, features, development.X, lambda: fold
     )
     tables = model.explain(subject)
     assert all(len(table.columns) for table in tables.values() if len(table))

@@ -38,7 +38,7 @@ def test_a_wheel_makes_a_workspace_and_runs_a_new_client(tmp_path):
     assert "Likely columns: '${late}?'" in outside.refused(*new)
     outside.run(*new, "--target", "${late}?")
     assert "Champion" in outside.run(
-        "kedro", "run", "--env", "acme", "--params", "selection.effort=quick"
+        "kedro", "run", "--env", "acme", "--params", "selection.effort=quick,compute.workers=2"
     )
     assert outside.json("acme", "summary")["policy"] is None
     assert (outside.folder / ".telemetry").read_text() == "consent: false\n"
@@ -87,3 +87,9 @@ def test_kedro_viz_shows_its_stages_with_layers_and_previews(finished):
     previewed = {name for name, detail in details.items() if detail.get("preview")}
     assert {"audit", "leaderboard", "figures", "recommendation", "summary"} <= previewed
     assert "A00000" not in json.dumps(details)
+    assert max(len(str(cell)) for cell in details["leaderboard"]["preview"]["data"][0]) <= 30
+    assert details["development_rows"]["stats"]["rows"] == 4000
+    status = json.loads((api / "run-status").read_bytes())
+    assert status["pipeline"]["status"] == "success"
+    assert status["nodes"].keys() == {n["id"] for n in graph["nodes"] if n["type"] == "task"}
+    assert not (finished.folder / ".viz").exists()

@@ -34,8 +34,8 @@ def test_the_demo_runs_from_start_to_finish(demo):
         rows.eval("act * (9200 * outcome - 1200)").sum()
     )
     assert len(workspace.csv("loans", "08_reporting/leaderboard.csv")) == 12
-    last = [line.split(":")[0] for line in output.strip().splitlines()[-6:]]
-    assert last == ["Champion", "Test", "Policy", "Model", "Recommendation", "Report"]
+    last = [line.split(":")[0] for line in output.strip().splitlines()[-7:]]
+    assert last == ["Champion", "Test", "Advice", "Model", "Recommendation", "Report", "Brief"]
     assert [path.name for path in (workspace.folder / "data").iterdir()] == ["loans"]
 
 

@@ -93,6 +93,7 @@ def test_evaluation_ships_nothing_and_the_rest_can_follow(acme):
         "figures",
         "tables",
         "summary.json",
+        "brief.pptx",
         "recommendation.md",
         "report.html",
     }

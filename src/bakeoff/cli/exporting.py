@@ -26,11 +26,8 @@ def export_sql(store: Store, version: int | None, target: Target, output: Path) 
     write_bytes(output, query.encode())
 
     layout, wanted = model.contents.layout, dict[str, list[str]]()
-    columns = {
-        each.name: each for each in (*layout.derived.sources.columns, *layout.schema.columns)
-    }
     for name in columns_read(model.contents):
-        wanted.setdefault(_kind(columns[name], target), []).append(name)
+        wanted.setdefault(_kind(layout.columns[name], target), []).append(name)
     no_id = "The model has no id, so the rows are only numbered. Name the table's key with --id."
     return [
         "The table needs these columns, under these names:",

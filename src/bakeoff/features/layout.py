@@ -12,7 +12,7 @@ from bakeoff.features.feature import Feature, feature_matrix
 from bakeoff.features.history.recipe import AS_OF, Recipe
 from bakeoff.features.rules import Rules
 from bakeoff.tables.cells import Cells, map_cells, texts
-from bakeoff.tables.schema import Schema, pick_columns
+from bakeoff.tables.schema import Column, Schema, pick_columns
 from bakeoff.tables.target import Target
 from bakeoff.tables.words import label_key, match_column
 
@@ -36,6 +36,11 @@ class Layout:
         """The columns that the features are made of, in the table's order."""
         used = {name for feature in self.features for name in feature.columns}
         return [name for name in self.schema.names if name in used]
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        """Those of the schema, and those that only an expression reads, by name."""
+        return {each.name: each for each in (*self.derived.sources.columns, *self.schema.columns)}
 
     def own(self, names: list[str]) -> list[str]:
         """The columns that a row has to bring for these: none from an expression or a log."""

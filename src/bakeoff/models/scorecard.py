@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.features.encoding import SUMMARY_ROWS, Encoded, encode_training
+from bakeoff.features.rules import Rules
 from bakeoff.models import spline
 from bakeoff.models.banding import Bands, cut_category, cut_number, find_codes
 from bakeoff.models.explaining.scorecard import card_table
@@ -116,9 +117,8 @@ def _without_codes(train: Encoded, sample: np.ndarray) -> tuple[dict[int, np.nda
         codes |= {k: own} if len(own) else {}
     if not codes:
         return codes, train
-    X = train.X.copy()
-    for k, own in codes.items():
-        X[np.isin(X[:, k], own), k] = np.nan
+    found = tuple(tuple(codes.get(k, ())) for k in range(len(encoder.levels)))
+    X = Rules(codes=found).without_codes(train.X)
     return codes, encode_training(X, train.rows, encoder.levels, encoder.rules)
 
 

@@ -17,7 +17,7 @@ from scipy.special import expit, logit
 
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.features.encoding import CLIP, SUMMARY_ROWS, Encoded, Encoder
-from bakeoff.models.explaining.spline import interactions
+from bakeoff.models.explaining.spline import effect_curves, interactions
 from bakeoff.models.explaining.subject import Subject, Tables
 from bakeoff.models.family import Family, Predictor, Setting, Supports, positive
 from bakeoff.models.linear import Linear
@@ -66,7 +66,12 @@ class Spline(Predictor):
     def explain(self, subject: Subject) -> Tables:
         if not subject.is_finalist:
             return {}
-        return {"interactions": interactions(self.surfaces, subject)}
+        return {
+            "effect_curves": effect_curves(
+                self.main_effects(Encoded(subject.encoder, subject.X)), subject
+            ),
+            "interactions": interactions(self.surfaces, subject),
+        }
 
 
 class Curve(NamedTuple):

@@ -130,7 +130,9 @@ class Policy:
 
     def pays(self, risk: np.ndarray, amounts: Amounts) -> np.ndarray:
         """Where an action is worth it, whatever the limits."""
-        gain = amounts.gain(risk)
+        return self._pays(risk, amounts.gain(risk))
+
+    def _pays(self, risk: np.ndarray, gain: np.ndarray) -> np.ndarray:
         return gain > 0 if self.threshold is None else (risk > self.threshold) & ~np.isnan(gain)
 
     def allocate(
@@ -147,7 +149,8 @@ class Policy:
     ) -> Allocation:
         """A row uses up as much as it stands for. `open_to` is by row, or actions by rows."""
         weights = or_ones(weights, len(risk))
-        gain = np.where(self.pays(risk, amounts) & open_to, amounts.gain(risk), -np.inf)
+        gain = amounts.gain(risk)
+        gain = np.where(self._pays(risk, gain) & open_to, gain, -np.inf)
         limits = self.limits(amounts, weights.sum(), batch)
         return allocate(np.atleast_2d(gain), limits, weights, lots, spared, rough=rough)
 

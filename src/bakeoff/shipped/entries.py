@@ -122,10 +122,7 @@ def _inputs(model: Model, table: pd.DataFrame, scored: Scored, scoring: Scoring)
     layout = model.contents.layout
     timed_by = layout.history.time.only(map(str, table)).columns if layout.history.time else ()
     own = {*layout.own(layout.schema.names), *(each.name for each in timed_by)} - {layout.id}
-    columns = {
-        each.name: each
-        for each in (*timed_by, *layout.derived.sources.columns, *layout.schema.columns)
-    }
+    columns = {each.name: each for each in timed_by} | layout.columns
     schema = replace(
         layout.schema, columns=tuple(each for each in columns.values() if each.name in own)
     )

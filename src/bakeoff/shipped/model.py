@@ -196,12 +196,20 @@ class Model(ClassifierMixin, BaseEstimator):
         return [name or word for name in self.policy.names] if self.policy else []
 
     def predict_proba(self, rows: Records, **options: Any) -> np.ndarray:
-        """A row per row; column 1 is the risk of the event. Options are `decide`'s for reading."""
+        """A row per row; column 1 is the risk of the event. Options are `decide`'s for reading.
+
+        >>> model.predict_proba(applications).shape
+        (5, 2)
+        """
         risk = self.contents.fitted.risk(self._features(rows, **options))
         return np.column_stack([1 - risk, risk])
 
     def predict(self, rows: Records, **options: Any) -> np.ndarray:
-        """1 where the policy acts; with no policy, where the risk is above 0.5."""
+        """1 where the policy acts; with no policy, where the risk is above 0.5.
+
+        >>> model.predict(applications.assign(credit_score=450, late_payments_2y=4))
+        array([1, 1, 1, 1, 1])
+        """
         if self.policy is None:
             return (self.predict_proba(rows, **options)[:, 1] > 0.5).astype(int)
         layout = self.contents.layout
@@ -211,7 +219,11 @@ class Model(ClassifierMixin, BaseEstimator):
         return self._plan(risk, self._effects(X, risk), typed, lots, is_active).flagged.astype(int)
 
     def contributions(self, rows: Records, **options: Any) -> pd.DataFrame:
-        """Each feature's part in each row's log-odds before calibration, from a typical row."""
+        """Each feature's part in each row's log-odds before calibration, from a typical row.
+
+        >>> model.contributions(applications.assign(credit_score=450)).mean().idxmax()
+        'credit_score'
+        """
         parts = self.contents.fitted.contributions(self._features(rows, **options))
         return pd.DataFrame(parts, columns=[f.name for f in self.contents.layout.features])
 
@@ -220,6 +232,9 @@ class Model(ClassifierMixin, BaseEstimator):
 
         With no rows, a model whose outcome is in a log decides on all who are active.
         `attrs["issues"]` counts unseen, unreadable and out-of-range cells. Options are `assess`'s.
+
+        >>> list(model.decide(applications))[:5]
+        ['application_id', 'probability', 'expected_gain', 'act', 'action']
         """
         scored = self.assess(rows, **options)
         scored.actions.attrs["issues"] = scored.issues
@@ -394,7 +409,12 @@ class Model(ClassifierMixin, BaseEstimator):
         accept_logs: str | Sequence[str] = (),
         **told: Any,
     ) -> pd.DataFrame:
-        """The rows with a column for each feature that the model takes from the `logs`."""
+        """The rows with a column for each feature that the model takes from the `logs`.
+
+        >>> features = churn_model.with_history(customers, logs, date="2026-01-01")
+        >>> "tickets in the last 90 days" in features
+        True
+        """
         if not isinstance(logs, Mapping):
             raise InputError("Pass logs as a dict by name, such as {'invoices': table}.")
         table = None if rows is None else self._table(rows)

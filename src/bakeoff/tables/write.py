@@ -20,12 +20,13 @@ from bakeoff.core.files import replacing
 EXCEL_ROWS = 1_048_575
 EXCEL_CHARACTERS = 32_767  # in a cell
 BLOCK_ROWS = 100_000
-_FORMULA = r"\s*[=+\-@]|[\t\r]"
-_SIGNED_NUMBER = r"[+-]\d+(?:\.\d+)?"
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_SIGNED_NUMBER = r"^[+-]\d+(\.\d+)?$"
 _SHEET = "xl/worksheets/sheet1.xml"
 _XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 # Excel writes what XML cannot hold as _x0001_, and so has to code text that looks like that.
 _CODED = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}_"
+_matches = compute.match_substring_regex
 
 
 def write_sheet(table: pd.DataFrame, path: Path) -> None:
@@ -40,7 +41,7 @@ def write_csv(table: pd.DataFrame, path: Path, encoding: str = "utf-8") -> None:
     """Text that a spreadsheet would run gets a leading apostrophe."""
     header = _csv_cells(pd.Series(table.columns, dtype="str"))
     with replacing(path) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
-        file.write(",".join(header) + "\r\n")
+        file.write(",".join(header.to_pylist()) + "\r\n")
         for block in _blocks(table):
             file.write(_lines([_csv_cells(cells) for _, cells in block.items()], ",", "\r\n"))
 
@@ -86,27 +87,33 @@ def _blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     return (table.iloc[start : start + BLOCK_ROWS] for start in range(0, len(table), BLOCK_ROWS))
 
 
-def _lines(columns: Sequence[pd.Series], between: str, after: str) -> str:
-    parts = [pa.array(cells, pa.large_string()) for cells in columns]
-    lines = compute.binary_join_element_wise(*parts, pa.scalar(between, pa.large_string()))
-    return after.join(lines.to_pylist()) + after
+def _lines(columns: Sequence[pd.Series | pa.Array], between: str, after: str) -> str:
+    return after.join(_joined(*columns, between=between).to_pylist()) + after
 
 
-def _number_cells(cells: pd.Series) -> pd.Series:
-    text = pd.Series(compute.cast(pa.array(cells), pa.large_string()), cells.index, dtype="str")
+def _joined(*parts: pd.Series | pa.Array | str, between: str = "") -> pa.Array:
+    texts = (pa.array(each) if isinstance(each, pd.Series) else each for each in (*parts, between))
+    return compute.binary_join_element_wise(
+        *(compute.cast(each, pa.large_string()) for each in texts)
+    )
+
+
+def _number_cells(cells: pd.Series) -> pa.Array:
+    text = compute.cast(pa.array(cells), pa.large_string())
     if cells.dtype.kind == "f":  # so that it is read back as a float
-        text = text.mask(text.str.fullmatch(r"-?\d+"), text + ".0")
-    return text.fillna("")
+        text = compute.if_else(_matches(text, r"^-?\d+$"), _joined(text, ".0"), text)
+    return text.fill_null("")
 
 
-def _csv_cells(cells: pd.Series) -> pd.Series:
+def _csv_cells(cells: pd.Series) -> pa.Array:
     if cells.dtype.kind in "iuf":
         return _number_cells(cells)
-    codes, text = pd.factorize(cells.astype("str").fillna(""))
-    text = pd.Series(text)
-    text = text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER), "'" + text)
-    text = text.mask(text.str.contains('[,"\r\n]'), '"' + text.str.replace('"', '""') + '"')
-    return text.take(codes).set_axis(cells.index)
+    codes, distinct = pd.factorize(cells.astype("str").fillna(""))
+    text = pa.array(distinct, pa.large_string())
+    would_run = compute.and_not(_matches(text, _FORMULA), _matches(text, _SIGNED_NUMBER))
+    text = compute.if_else(would_run, _joined("'", text), text)
+    quoted = _joined('"', compute.replace_substring(text, '"', '""'), '"')
+    return compute.if_else(_matches(text, '[,"\r\n]'), quoted, text).take(codes)
 
 
 def _xml_cells(column: int, cells: pd.Series, rows: pd.Series) -> pd.Series:
@@ -114,7 +121,9 @@ def _xml_cells(column: int, cells: pd.Series, rows: pd.Series) -> pd.Series:
 
     start = f'<c r="{xl_col_to_name(column)}' + rows
     if cells.dtype.kind in "iuf":
-        text = _number_cells(cells.replace([np.inf, -np.inf], np.nan))
+        text = pd.Series(
+            _number_cells(cells.replace([np.inf, -np.inf], np.nan)), cells.index, dtype="str"
+        )
         return (start + '"><v>' + text + "</v></c>").mask(text == "", "")
     text = cells.astype("str").fillna("").str.slice(stop=EXCEL_CHARACTERS)
     odd = text[text.str.contains(_CODED)]

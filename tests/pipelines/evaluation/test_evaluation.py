@@ -125,8 +125,7 @@ def test_a_refit_on_all_rows_is_labelled_and_leaves_the_test_figures(tmp_path):
 
 @pytest.fixture(scope="module")
 def explained():
-    selection = {"candidates": ["logistic_l2", "spline_logistic", "tree", "xgboost"]}
-    return small_run(loans(6000)[0], data={"protected": "home_ownership"}, selection=selection)
+    return small_run(loans(6000)[0], data={"protected": "home_ownership"})
 
 
 def test_noise_columns_are_called_noise(explained):
@@ -137,7 +136,8 @@ def test_noise_columns_are_called_noise(explained):
     assert not {"credit_score", "utilization"} & noise
 
 
-def test_an_odds_ratio_is_what_the_model_does(explained):
+def test_an_odds_ratio_is_what_the_model_does():
+    explained = small_run(selection={"candidates": ["logistic_l2"]})
     odds = explained.result_tables["odds_ratios"].set_index(["feature", "change"])["odds_ratio"]
     layout, model = (
         explained.development_rows.layout,
@@ -150,7 +150,8 @@ def test_an_odds_ratio_is_what_the_model_does(explained):
     )
 
 
-def test_the_pictured_tree_is_the_shipped_first_tree(explained):
+def test_the_pictured_tree_is_the_shipped_first_tree():
+    explained = small_run(selection={"candidates": ["xgboost"]})
     booster = explained.shortlist.finalists["xgboost"].fitted.members[0].predictor.booster
     expected = booster[:1].trees_to_dataframe()
     pictured = explained.result_tables["tree"].query("model == 'xgboost'")

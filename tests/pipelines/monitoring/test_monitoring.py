@@ -92,6 +92,16 @@ def test_a_lender_who_sees_only_the_accepted_keeps_a_healthy_model(client):
     assert auc.low < auc.expected < 0.75
 
 
+def test_a_list_that_changed_no_outcome_is_not_ok_unless_nobody_acted(client):
+    table = loans(4000, 4)[0]
+    client.score(table)
+    client.add(table)
+    status, reasons = status_of(client)
+    assert status.realised.figures["profit_per_1000"].high < 0
+    assert (status.verdict, "monitoring.acted" in reasons) == ("watch", True)
+    assert status_of(client, acted=False)[0].verdict == "ok"
+
+
 @pytest.mark.parametrize("acted", [True, False])
 def test_retrain_stands_until_newer_outcomes_outweigh_it(client, acted):
     broken = loans(3000, 4)[0]

@@ -1,4 +1,4 @@
-"""The spline model's surfaces, as tables."""
+"""The spline model's curves and surfaces, as tables."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,17 @@ from bakeoff.models.explaining.subject import Subject
 from bakeoff.models.surfaces import Surface
 
 VISIBLE = 0.05  # log-odds; a flatter surface would be shown as all zeros
-BANDS, CELL_ROWS = 4, 10
+BANDS, CURVE_BANDS, CELL_ROWS = 4, 10, 10
+
+
+def effect_curves(main_effects: np.ndarray, subject: Subject) -> pd.DataFrame:
+    """Each feature's own part in the log-odds, as a mean over the rows in each of its bands."""
+    records = [
+        (feature.name, band, inside.sum(), main_effects[inside, k].mean())
+        for k, feature in enumerate(subject.features)
+        for band, inside in _bands(feature, subject.X[:, k], CURVE_BANDS).items()
+    ]
+    return pd.DataFrame(records, columns=["feature", "band", "rows", "log_odds"])
 
 
 def interactions(surfaces: Sequence[Surface], subject: Subject) -> pd.DataFrame:
@@ -27,7 +37,7 @@ def interactions(surfaces: Sequence[Surface], subject: Subject) -> pd.DataFrame:
 
 def _surface_table(surface: Surface, added: np.ndarray, subject: Subject) -> pd.DataFrame:
     first, second = (subject.features[k] for k in surface.features)
-    down, across = (_bands(subject.features[k], subject.X[:, k]) for k in surface.features)
+    down, across = (_bands(subject.features[k], subject.X[:, k], BANDS) for k in surface.features)
     records = []
     for first_value, in_first in down.items():
         for second_value, in_second in across.items():
@@ -38,15 +48,15 @@ def _surface_table(surface: Surface, added: np.ndarray, subject: Subject) -> pd.
     return pd.DataFrame(records, columns=columns)
 
 
-def _bands(feature: Feature, values: np.ndarray) -> dict[str, np.ndarray]:
-    """The commonest categories, each of a few values, or quarters."""
+def _bands(feature: Feature, values: np.ndarray, count: int) -> dict[str, np.ndarray]:
+    """The commonest categories, each of a few values, or so many bands of equal size."""
     filled = ~np.isnan(values)
     seen, counts = np.unique(values[filled], return_counts=True)
-    if feature.labels or len(seen) <= BANDS + 1:
-        common = np.argsort(-counts, kind="stable")[: BANDS + 1]
+    if feature.labels or len(seen) <= count + 1:
+        common = np.argsort(-counts, kind="stable")[: count + 1]
         shown = np.sort(seen[common[counts[common] >= CELL_ROWS]])
         return {feature.show(each): values == each for each in shown}
-    edges = np.quantile(values[filled], np.arange(1, BANDS) / BANDS, method="lower")
+    edges = np.quantile(values[filled], np.arange(1, count) / count, method="lower")
     band, bands = np.searchsorted(edges, values), {}
     for inside in (filled & (band == each) for each in np.unique(band[filled])):
         ends = (feature.show(each, 3) for each in (values[inside].min(), values[inside].max()))

@@ -99,6 +99,9 @@ def status_of(history: list[Seen], settings: Monitoring, words: Report) -> Statu
     stopped = {f"'{name}'" for name in by_action.keys() - (seen.expected.actions or {}).keys()}
     for subject, each in (of_each or ({"the action": effect} if effect else {})).items():
         reasons.append(_effect_reason(subject, each, words, batch, subject in stopped))
+    realised = _realised(judgement, gains, effect) if judgement else None
+    if realised and effect is None and (gain := realised.figures.get(GAIN)) and gain.high < 0:
+        reasons.append(_loss_reason(gain, realised, words, batch))
     reasons.sort(key=lambda reason: -LEVELS.index(reason.level))
     unripe = sum(each.unripe for each in history)
     waiting = (
@@ -113,7 +116,7 @@ def status_of(history: list[Seen], settings: Monitoring, words: Report) -> Statu
         batch=BatchFacts(*(getattr(batch, field.name) for field in fields(BatchFacts))),
         drift=seen.drift,
         expected=seen.expected,
-        realised=_realised(judgement, gains, effect) if judgement else None,
+        realised=realised,
         effect=effect,
         effect_by_action=by_action,
         notes=[waiting] if unripe else [],
@@ -187,6 +190,20 @@ def _effect_reason(
         )
     wait = f"About {months} more month{'s' * (months > 1)} should settle whether it pays."
     return Reason("ok", f"{text} {wait if months else 'It clearly pays.'}")
+
+
+def _loss_reason(gain: Measured, realised: Realised, words: Report, batch: Batch) -> Reason:
+    """Without controls, the gain rests on the risks of those who were acted on."""
+    text = (
+        f"By these outcomes the list loses {money(-gain.value, batch.currency)} per 1,000 "
+        f"{words.many_rows}."
+    )
+    if realised.touched:
+        text += (
+            f" Acting changed too few {words.many_events} to pay. If nobody acted on the list, or "
+            "the action only softens an event, set monitoring.acted to false."
+        )
+    return Reason("watch", text)
 
 
 def _figures(evidence: Evidence) -> dict[str, Measured]:

@@ -27,7 +27,7 @@ class Refusal(Exception):
 def own_columns(model: Model) -> list[Column]:
     """Those that a record has to bring."""
     layout = model.contents.layout
-    known = {each.name: each for each in (*layout.derived.sources.columns, *layout.schema.columns)}
+    known = layout.columns
     return [known[name] for name in layout.own(layout.schema.names)]
 
 

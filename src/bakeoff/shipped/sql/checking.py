@@ -80,7 +80,7 @@ def _run(query: str, records: pd.DataFrame, dialect: str) -> pd.DataFrame:
 def _records(contents: Contents) -> pd.DataFrame:
     """Each cell is drawn on its own, with gaps, new categories, and values at the cuts."""
     layout, rng = contents.layout, np.random.default_rng(0)
-    known = {each.name: each for each in (*layout.derived.sources.columns, *layout.schema.columns)}
+    known = layout.columns
     profiles = {f.name: (f, p) for f, p in zip(layout.features, contents.profiles, strict=True)}
     written = " ".join(each.text for each in layout.derived.formulas)
     cells = {}

@@ -105,8 +105,7 @@ class Columns:
         return case([(exp.not_(_among(value, BLANKS)), value)]) if kind == "category" else value
 
     def _cell(self, name: str) -> Term:
-        known = (*self._layout.schema.columns, *self._layout.derived.sources.columns)
-        column, cell = next(each for each in known if each.name == name), self.own(name)
+        column, cell = self._layout.columns[name], self.own(name)
         if column.kind == "category":
             return _key(cell)
         if column.kind == "date":
