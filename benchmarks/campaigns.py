@@ -8,6 +8,7 @@ import xgboost
 from scipy.special import expit
 
 import worlds
+from bakeoff import InputError
 from bakeoff.parameters import check_parameters
 from bakeoff.pipelines.evaluation import effects
 from bakeoff.policy.effects import Effects, with_effects
@@ -112,11 +113,20 @@ def regrets(effect, world, rows, seed):
     return [most, *(most - gain(benefit, act) for act in acts), by_row]
 
 
+def is_admitted(run):
+    """The audit refuses a truly random campaign about once in 250 times."""
+    try:
+        run["development_rows"]
+    except InputError:
+        return False
+    return True
+
+
 def recommended(rows, settings, seed):
     """With no effect, and an action so cheap that any sign of one would pay."""
     cheap = {"event_cost": 1000, "action_cost": 1}
     run = run_on(campaign("none", rows, seed)[0], economics=cheap, **settings)
-    return run["shortlist"].has_model and run["decision"].facts.out_of_fold.acted_share > 0
+    return is_admitted(run) and run["shortlist"].has_model and run["decision"].facts.out_of_fold.acted_share > 0
 
 
 def covered(effect, rows, test_rows, draws, seed, **settings):
@@ -152,6 +162,8 @@ def covered(effect, rows, test_rows, draws, seed, **settings):
 def claim_holds(effect, rows, seed):
     """A whole run: whether the interval that it reports holds the true value of its policy."""
     run = run_on(campaign(effect, rows, seed)[0], selection={"effort": "quick"})
+    if not is_admitted(run):
+        return np.nan
     fresh, _, benefit = campaign(effect, 100_000, FRESH + seed)
     act = choices(run, fresh)
     _, low, high = run["test_results"].estimates[run["shortlist"].champion, "profit_per_1000"]
