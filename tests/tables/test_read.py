@@ -297,6 +297,12 @@ def test_parquet_keeps_every_digit_and_takes_any_type(tmp_path):
     assert infer_schema(read_table(tmp_path / "t.parquet"), Data())[1].values["n"][0] == 1
 
 
+@pytest.mark.parametrize("name", ["Fuë Tégö-Meçbédî", "Naru 👩‍💻 ✅", "51 ℃ № 73"])
+def test_utf_8_is_never_taken_for_a_code_page(tmp_path, name):
+    (path := tmp_path / "t.csv").write_text("arm,n\n" + f"{name},1\nNo Contact,0\n" * 500, "utf-8")
+    assert read_table(path)["arm"][0] == name
+
+
 def test_encodings_are_used_as_named_or_shown(tmp_path):
     (path := tmp_path / "t.csv").write_bytes("city,n\nŁódź,1\n".encode("cp1250"))
     assert "If that looks wrong" in Source.of(read_table(path)).remarks[0]

@@ -33,9 +33,12 @@ def _decode(content: bytes, path: Path, request: Request) -> tuple[str, Source]:
     if request.encoding:
         return _as_named(content, path, request.encoding)
     among = UNICODE + ([request.usual_encoding] if request.usual_encoding else CODE_PAGES)
-    found = charset_normalizer.from_bytes(content, cp_isolation=among, threshold=1).best()
-    if found is None:
+    readings = charset_normalizer.from_bytes(content, cp_isolation=among, threshold=1)
+    if (found := readings.best()) is None:
         raise InputError(f"{path.name} cannot be read as text. Save it as CSV UTF-8, or {REMEDY}.")
+    if found.encoding not in UNICODE:
+        # Valid UTF-8 is no accident, though its accents can look tidier as Korean.
+        found = next((each for each in readings if each.encoding == "utf_8"), found)
     text = str(found)
     if found.encoding in UNICODE:
         return text, Source()
