@@ -126,7 +126,11 @@ def recommended(rows, settings, seed):
     """With no effect, and an action so cheap that any sign of one would pay."""
     cheap = {"event_cost": 1000, "action_cost": 1}
     run = run_on(campaign("none", rows, seed)[0], economics=cheap, **settings)
-    return is_admitted(run) and run["shortlist"].has_model and run["decision"].facts.out_of_fold.acted_share > 0
+    return (
+        is_admitted(run)
+        and run["shortlist"].has_model
+        and run["decision"].facts.out_of_fold.acted_share > 0
+    )
 
 
 def covered(effect, rows, test_rows, draws, seed, **settings):

@@ -91,6 +91,15 @@ KINDS = {
     "per-row amounts": lambda: gym(CALLS | {"event_cost": "8 * monthly_fee", "action_cost": 25}),
     "a capacity": lambda: gym(CALLS | {"capacity": 300, "batch_size": 4000}, period="month"),
     "several actions": lambda: gym(SEVERAL),
+    "two actions, no limit": lambda: gym(
+        {
+            "event_cost": 300,
+            "actions": {
+                "email": {"action_cost": 1, "success_rate": 0.05},
+                "call": {"action_cost": 30, "success_rate": 0.3},
+            },
+        }
+    ),
     "a sale": lambda: gym(
         {"event_value": 300, "success_rate": 0.02, "action_cost": 1.5},
         event="buying",
@@ -113,6 +122,7 @@ KINDS = {
     "no model": lambda: {"table": worlds.noise(800, 0)[0], "data": Y},
     "nearly everyone": lambda: gym(CALLS | {"action_cost": 0.5}),
     "nearly all refused": lambda: {"economics": MONEY | {"false_alarm_cost": 150}},
+    "a limit worth filling": lambda: gym(CALLS | {"action_cost": 1, "capacity": 0.02}),
     "nobody": lambda: {"economics": {"event_cost": 1000, "action_cost": 999}},
     "143 rows": lambda: {"table": loans(143)[0]},
     "crowded": crowded,

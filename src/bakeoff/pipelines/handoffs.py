@@ -28,6 +28,7 @@ from bakeoff.tables.target import Target
 
 # Beside the models, the test has `incumbent`, `everybody`, `nobody` and these.
 ONE_ACTION, BY_RISK = "one_action", "by_risk"
+UNAIDED = ("baseline", "constant")  # the finalists that tell no row from another
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from bakeoff.core.rows import Rows
 from bakeoff.stats.influence import on_mean
 from bakeoff.stats.intervals import Estimate, Z, mean_estimate
 
+HARM = 0.01  # of risk: a smaller effect the wrong way is not called harm
+
 
 def doubly_robust(rows: Rows, predicted: np.ndarray) -> np.ndarray:
     """Arms by rows: each row's outcome under each arm, right on average however it was `predicted`.

@@ -139,3 +139,11 @@ def test_a_clients_names_stay_text(page):
         "[...document.images].every(i => i.naturalWidth && i.src.startsWith('data:'))"
     )
     assert look.short("No internet service", 10) == "No\ninternet\nservice"
+
+
+@pytest.mark.parametrize("kind", ["two actions, no limit"])
+def test_at_other_amounts_the_lead_is_over_the_best_action_for_all(kind, page):
+    y = finished(kind).opened_rows.sealed.rows.y
+    page.locator("[name=action_cost]").nth(1).fill("1")
+    call_all = 1000 * (y.mean() * 0.3 * 300 - 1)
+    assert shown(page, "gain") - shown(page, "lead") == pytest.approx(call_all)

@@ -20,13 +20,22 @@ WORDS = {
     "no economics": ("rank", ["No costs were given", "first fifth"], ["USD", "The money"]),
     "per-row amounts": ("model", ["each on average (`8 × monthly_fee`)", "should stay"], []),
     "a capacity": ("model", ["**Call 300 of the 4,000 members each month", "is used up"], []),
-    "several actions": ("model", ["`call` for 600", "as the only action", "The budget"], []),
+    "several actions": (
+        "model",
+        ["`call` for 600", "The model with only `call`", "The budget"],
+        [],
+    ),
+    "two actions, no limit": (None, ["`email`", "`call`"], []),
     "a sale": (
         "model",
         ["more sales", "Sales bring in 300"],
         ["risk of", "riskiest", "saves", "fewer"],
     ),
-    "an experiment": ("model", ["measured, not assumed", "for `lapsed`"], ["is assumed"]),
+    "an experiment": (
+        "model",
+        ["By the measured effect", "does harm for `lapsed`"],
+        ["is assumed"],
+    ),
     "a poor present rule": ("model", ["over the present score"], []),
     "a better present rule": ("keep", ["**Keep the present rule.**"], ["Reject roughly"]),
     "a time split": ("model", ["the latest 500 applicants", "It learnt from 2024-01-01"], []),
@@ -35,6 +44,7 @@ WORDS = {
     "nearly everyone": ("everybody", ["**Call every member.**"], []),
     "nearly all refused": ("keep", ["**Keep what you do today", "Check the amounts"], []),
     "nobody": ("nobody", ["**Reject no applicant"], ["earns"]),
+    "a limit worth filling": ("act", ["not yet certain", "With no limit"], ["Keep"]),
     "143 rows": (None, ["Little can be concluded"], []),
     "crowded": (None, ["give the outcome away", "present"], []),
 }
@@ -81,6 +91,12 @@ def test_the_headline_is_for_a_batch_and_tells_reached_from_saved():
     assert [float(each.replace(",", "")) for each in shown.groups()] == pytest.approx(
         lead, abs=(lead[2] - lead[1]) / 8
     )
+
+
+def test_the_rate_at_which_it_stops_paying_is_that_of_the_same_rows():
+    run = finished("a capacity")
+    acted, reached, *_ = by_hand(run, KINDS["a capacity"]()["economics"], 4000)
+    assert f"Below {15 * acted / (300 * reached):.0%}, it loses" in run.recommendation
 
 
 def test_the_lead_is_over_the_better_of_everybody_and_nobody():

@@ -12,11 +12,10 @@ from bakeoff.pipelines.handoffs import BY_RISK, Decision, Shortlist
 from bakeoff.policy.allocation import best_first, pick
 from bakeoff.policy.amounts import Amounts
 from bakeoff.policy.effects import Effects, measured_benefits, measured_gains, with_effects
-from bakeoff.stats.effects import doubly_robust, event_rates, mean_among, qini
+from bakeoff.stats.effects import HARM, doubly_robust, event_rates, mean_among, qini
 from bakeoff.stats.intervals import Estimate, Z
 
 POINTS = 100
-HARM = 0.01  # of risk: a smaller effect the wrong way is not called harm
 BAND_EVENTS, MOST_BANDS = 60, 8  # the rarer outcome's rows that a band should have
 
 

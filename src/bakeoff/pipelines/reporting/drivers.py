@@ -5,6 +5,7 @@ import pandas as pd
 
 from bakeoff.models.explaining.subject import Tables
 from bakeoff.pipelines.reporting.summary import Driver
+from bakeoff.stats.effects import HARM
 
 RARE = 0.01  # of the rows: a smaller band is no example to give
 WIGGLE = 0.25  # a turn of less than this share of the whole move does not change the direction
@@ -35,7 +36,8 @@ def _driver(bands: pd.DataFrame) -> Driver:
         shape, (bands["height"].argmax(), bands["height"].argmin())
     )
     most, least = ((bands["label"].iloc[k], bands["value"].iloc[k]) for k in places)
-    return Driver(feature, share, shape, most, least, arm)
+    harmed = bands.loc[bands["height"] < -HARM, "label"].tolist()
+    return Driver(feature, share, shape, most, least, arm, harmed)
 
 
 def shape_of(heights: np.ndarray) -> str:

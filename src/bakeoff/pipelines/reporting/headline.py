@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from bakeoff.pipelines.handoffs import Results
+from bakeoff.pipelines.handoffs import UNAIDED, Results
 from bakeoff.pipelines.reporting.summary import DataSummary, Headline, Plan, TestSummary
 from bakeoff.stats.intervals import Estimate
 
@@ -10,7 +10,7 @@ NO_LEAD = Estimate(0.0, 0.0, 0.0)
 
 
 def find_plans(results: Results, champion: str, batch: int | None) -> dict[str, Plan]:
-    """With no economics there are none."""
+    """The champion's comes first. With no economics there are none."""
     if batch is None:
         return {}
 
@@ -31,6 +31,11 @@ def find_plans(results: Results, champion: str, batch: int | None) -> dict[str, 
             gain=in_batch(gains[name]),
             lead=in_batch(results.leads.get((name, "profit_per_1000"), NO_LEAD)),
             by_action=dict(zip(rows["action"], rows["rows"], strict=True)),
+            costs_take={
+                row.action: row.cost / (row.gain + row.cost)
+                for row in rows.itertuples()
+                if row.cost > 0 and row.gain + row.cost > 0
+            },
         )
 
     return {name: plan(name, rows) for name, rows in by_plan}
@@ -60,6 +65,10 @@ def _by_money(test: TestSummary, alternative: str, is_adverse: bool) -> str:
     # Nobody who has a business turns everybody away, so that cannot be what they do today.
     if alternative == "everybody" and rival.gain.low > 0 and not is_adverse:
         return "everybody"
+    # The limit is worth filling, by whichever list. The client may well not fill it today.
+    gain = next(iter(test.plans.values())).gain
+    if alternative in UNAIDED and gain.low > 0 and rival.lead.high >= 0:
+        return "act"
     return "keep" if acts or alternative == "incumbent" else "nobody"
 
 

@@ -69,6 +69,7 @@ def _what_if(say: Vocabulary, tables: Tables) -> dict[str, Any]:
             "limits": limits,
             "kept": sums(s.champion),
             "alternatives": [sums(name) for name in s.alternatives],
+            "mayActOnAll": "everybody" in s.alternatives,
             "cells": [own.drop(columns="action").round(6).to_dict("list") for _, own in by_action],
         }
     )

@@ -84,6 +84,7 @@ class Driver(NamedTuple):
     most: tuple[str, float]  # the band, and the risk or the effect there
     least: tuple[str, float]
     arm: str | None
+    harmed: list[str]  # the bands in which that arm does harm
 
 
 class Plan(NamedTuple):
@@ -96,13 +97,14 @@ class Plan(NamedTuple):
     gain: Estimate  # over doing nothing
     lead: Estimate  # of the champion over it
     by_action: dict[str, float]  # the rows that get each
+    costs_take: dict[str, float]  # by action: its cost, as a share of what it brings in
 
 
 @dataclass(frozen=True)
 class Headline:
     """The advice, and the champion's lead over the best that the client could do without it."""
 
-    advice: str  # "model", "keep", "everybody", "nobody", "rank", "no model" or "ask"
+    advice: str  # "model", "act", "keep", "everybody", "nobody", "rank", "no model" or "ask"
     alternative: str | None  # one of the `plans`; with no economics, only ever "incumbent"
     lead: Estimate | None  # in money, for a batch
 

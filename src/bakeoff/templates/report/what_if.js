@@ -66,12 +66,15 @@
     const [a] = amounts;
     const breakEven = asTested ? data.threshold : (a.cost + a.alarm) / (a.saved + a.alarm);
     const lastTaken = Math.min(...data.cells[0].lowest_risk.filter((_, c) => shares[0][c] > 0.01));
+    const rivals = data.alternatives.map((plan) => ofPlan(amounts, plan));
+    // At other amounts, another action may be the best one to give to all.
+    if (data.mayActOnAll && !asTested) rivals.push(...gains(amounts, "").map(sum));
     return {
       acted: asTested ? sum(data.kept.map((own) => own.rows)) : total(shares, shares.map(() => rows)),
       threshold: isLimited ? Math.max(breakEven, lastTaken) : breakEven,
       gain,
       kept,
-      lead: gain - Math.max(...data.alternatives.map((plan) => ofPlan(amounts, plan))),
+      lead: gain - Math.max(...rivals),
     };
   }
 

@@ -15,7 +15,8 @@ from pptx.util import Pt
 from bakeoff.pipelines.reporting.brief.content import Chart
 
 LONGEST_NAME = 70
-ROOM = 0.3  # for a bar's label, as a share of the span of the bars
+NARROW = 360  # points: a chart under this width gets smaller letters
+BARS_SHARE, DIGIT_WIDTH = 0.5, 0.65  # of the chart's width, and of the font's size
 
 
 def printable(text: str) -> str:
@@ -32,14 +33,16 @@ def add_chart(page: Any, chart: Chart, box: Sequence[int]) -> None:
     data.add_series(title, values)
     frame = page.shapes.add_chart(XL_CHART_TYPE.BAR_CLUSTERED, *box, data)
     frame.element.xpath(".//p:cNvPr")[0].set("descr", title)
-    drawn = frame.chart
+    drawn, width = frame.chart, frame.width.pt
+    size = 14 if width >= NARROW else 11
     drawn.part.chart_workbook.update_from_xlsx_blob(_workbook(title, names, values))
-    drawn.has_legend, drawn.font.size = False, Pt(14)
+    drawn.has_legend, drawn.font.size = False, Pt(size)
     drawn.font.color.theme_color = MSO_THEME_COLOR.TEXT_1
     run = drawn.chart_title.text_frame.paragraphs[0].add_run()
-    run.text, run.font.size, run.font.bold = title, Pt(15), True
+    run.text, run.font.size, run.font.bold = title, Pt(size + 1), True
     run.font.color.theme_color = MSO_THEME_COLOR.TEXT_1
-    _set_axes(drawn, values)
+    longest = max(len(f"{value:,.0f}") + 2 for value in values)
+    _set_axes(drawn, values, min(max(longest, 5) * DIGIT_WIDTH * size / (BARS_SHARE * width), 0.4))
     _set_bars(drawn.plots[0], chart)
 
 
@@ -48,13 +51,14 @@ def _name(name: str) -> str:
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
 
 
-def _set_axes(drawn: Any, values: list[float]) -> None:
+def _set_axes(drawn: Any, values: list[float], label: float) -> None:
+    """`label` is the share of the axis that is kept free at a bar's end."""
     down, across = drawn.category_axis, drawn.value_axis
     down.reverse_order, down.major_tick_mark = True, XL_TICK_MARK.NONE
     down.tick_label_position = XL_TICK_LABEL_POSITION.LOW
     across.visible, across.has_major_gridlines = False, False
     low, high = min(*values, 0), max(*values, 0)
-    room = ROOM * (high - low or 1) * (1.6 if low < 0 else 1)
+    room = (high - low or 1) * label / (1 - label * (1 + (low < 0)))
     across.minimum_scale, across.maximum_scale = low - room * (low < 0), high + room
 
 

@@ -50,7 +50,7 @@ def plan_slides(say: Vocabulary, tables: Tables) -> Iterator[Slide]:
         yield Slide("What was studied", [*_studied(say), *said["money"]], _arms(say))
     yield Slide(_evidence_title(say), said["evidence"], _range(say))
     if s.drivers:
-        yield Slide(recommendation.titles(say)["drivers"], said["drivers"], _reliance(say))
+        yield Slide(recommendation.titles(say)["drivers"], said["drivers"], _drivers(say, tables))
     yield Slide("What could go wrong", said["risks"], _if_it_works_less(say))
     yield Slide("Next steps", said["steps"])
 
@@ -99,12 +99,14 @@ def _gains(say: Vocabulary) -> Chart:
     names = [s.champion, s.headline.alternative]
     if s.headline.advice == "model":
         names += [ONE_ACTION] if s.champion == "proportional" else [ONE_ACTION, BY_RISK]
-    names += [] if say.policy.limits else ["everybody"]
+    # A ruinous rule would leave the other bars too short to compare.
+    if not say.policy.limits and s.plans["everybody"].gain.value > -abs(say.plan.gain.value):
+        names.append("everybody")
     gains = {
         say.plan_label(n): s.plans[n].gain.value for n in names if n in s.plans and n != "nobody"
     }
     gains[say.plan_label("nobody")] = 0
-    advised = s.champion if s.headline.advice == "model" else s.headline.alternative
+    advised = s.champion if s.headline.advice in ("model", "act") else s.headline.alternative
     return _as_money(say, "Net gain", gains, say.plan.gain, say.plan_label(advised or "nobody"))
 
 
@@ -141,15 +143,13 @@ def _range(say: Vocabulary) -> Chart | None:
     return _as_money(say, title, values, lead, middle) if lead.low < lead.high else None
 
 
-def _reliance(say: Vocabulary) -> Chart:
+def _drivers(say: Vocabulary, tables: Tables) -> Chart:
     drivers = say.summary.drivers[:MOST_DRIVERS]
     if (first := drivers[0]).arm:
-        name = say.label(first.feature)
-        effects = [
-            (f"{name}: {band}", round(100 * effect, 1))
-            for band, effect in (first.most, first.least)
-        ]
-        return Chart(f"How {first.arm} moves the {say.risk}, in points", effects, "+0.0;-0.0")
+        bands = tables["effect_by_value"].groupby("feature").get_group(first.feature)
+        effects = [(row.label, round(100 * row.effect, 1)) for row in bands.itertuples()]
+        title = f"Effect of {first.arm} in points, by {say.label(first.feature)}"
+        return Chart(title, effects, "+0.0;-0.0")
     bars = [(say.label(each.feature), round(each.share, 2)) for each in drivers]
     return Chart(f"Share of the differences in {say.summary.words.risk}", bars, "0%")
 
@@ -157,13 +157,14 @@ def _reliance(say: Vocabulary) -> Chart:
 def _if_it_works_less(say: Vocabulary) -> Chart | None:
     """The list stays as it is, so the benefit shrinks and the cost does not."""
     s = say.summary
-    if s.headline.advice not in ("model", "everybody"):
+    if s.headline.advice not in ("model", "act", "everybody"):
         return None
-    plan = say.plan if s.headline.advice == "model" else s.plans["everybody"]
-    benefit, assumed = plan.gain.value + plan.cost, "as measured" if s.experiment else "as assumed"
+    over = "incumbent" if s.incumbent else "nobody"
+    plan, rival = say.advised, s.plans[over]
+    gain, cost = plan.gain.value - rival.gain.value, plan.cost - rival.cost
+    assumed = "as measured" if s.experiment else "as assumed"
     shares = {assumed: 1, "a quarter less": 0.75, "half as much": 0.5, "a quarter as much": 0.25}
-    gains = {name: share * benefit - plan.cost for name, share in shares.items()}
+    gains = {name: share * (gain + cost) - cost for name, share in shares.items()}
     doubt = f"{say.events} cost less" if say.is_refusal else "acting achieves less"
-    return _as_money(
-        say, f"Gain over {say.plan_name('nobody')} if {doubt}", gains, plan.gain, assumed
-    )
+    like = rival.lead if s.incumbent else plan.gain
+    return _as_money(say, f"Gain over {say.plan_name(over)} if {doubt}", gains, like, assumed)

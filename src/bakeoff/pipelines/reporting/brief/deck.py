@@ -3,6 +3,7 @@
 import copy
 import io
 import math
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -22,8 +23,8 @@ from bakeoff.pipelines.reporting.brief.template import (
 )
 from bakeoff.pipelines.reporting.prose.key_figures import KeyFigure
 
-# Of the font's size. Both are generous, since the font that will be used is not known here.
-LETTER_WIDTH, LINE_HEIGHT = 0.55, 1.22
+# Of the font's size. They are generous, since the font that will be used is not known here.
+LETTER_WIDTH, BOLD_WIDTH, LINE_HEIGHT = 0.53, 0.7, 1.22
 GAP = 0.6  # between points, in lines
 SMALLEST = 9
 TEXT_SHARE = 0.52  # of the width, beside a chart
@@ -92,7 +93,9 @@ def _write(shape: Any, texts: Sequence[str], largest: int) -> None:
         for k, part in enumerate(printable(text).split("`")):
             if part:
                 run = paragraph.add_run()
-                run.text, run.font.size, run.font.italic = part, Pt(size), bool(k % 2) or None
+                # A line may break after a hyphen, but not after a minus.
+                run.text = part if k % 2 else re.sub(r"(?<=[ (])-(?=\d)", "−", part)
+                run.font.size, run.font.italic = Pt(size), bool(k % 2) or None
 
 
 def _size_to_fit(texts: Sequence[str], box: Box, largest: int) -> int:
@@ -120,6 +123,8 @@ def _add_figures(page: Any, figures: Sequence[KeyFigure], band: Box) -> None:
             zip(*lines, strict=True), (36, 16, 14), (0.4, 0.36, 0.32), strict=True
         )
     ]
+    one_line = (Emu(boxes[0].width).pt - 25) / BOLD_WIDTH / max(_length(e.value) for e in figures)
+    sizes[0] = min(sizes[0], int(one_line))
     for box, texts in zip(boxes, lines, strict=True):
         shape = page.shapes.add_textbox(*box)
         shape.line.color.theme_color = MSO_THEME_COLOR.ACCENT_1

@@ -79,7 +79,11 @@ def effect_by_value(table: pd.DataFrame, summary: Summary) -> Figure:
     figure = _by_value(table, 100 * table["effect"], "")
     (axes,) = figure.axes
     (axes.axhline if table["in_order"].any() else axes.axvline)(0, color=look.INK, linewidth=1)
-    look.label_below(figure, f"effect of {look.short(table['arm'].iloc[0], 40)}, in points")
+    label = f"effect of {table['arm'].iloc[0]}, in points"
+    if table["in_order"].any():
+        axes.set_ylabel(look.short(label, 24))
+    else:
+        look.label_below(figure, look.short(label, 50))
     return figure
 
 

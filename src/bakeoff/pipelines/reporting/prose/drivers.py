@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bakeoff.core.pages import percent, points
 from bakeoff.pipelines.reporting.prose.points import MAY, MUST, SHOULD, Point
-from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, quoted
+from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, names, quoted
 from bakeoff.pipelines.reporting.summary import Driver
 
 RANKS = (MUST, MUST, MUST, MAY)
@@ -28,32 +28,49 @@ def drivers(say: Vocabulary) -> Iterator[Point]:
 
 def _at(driver: Driver, band: str) -> str:
     is_category = driver.shape == "levels" and not band.isdigit()
-    return f"for {quoted(band)}" if is_category else f"at {band}"
+    return f"for {quoted(band)}" if is_category else f"where it is {band}"
 
 
 def _of_risk(say: Vocabulary, driver: Driver) -> str:
-    risk = say.summary.words.risk
-    digits = int(abs(driver.most[1] - driver.least[1]) < 0.03)
-    most, least = (
-        f"{percent(value, digits)} {_at(driver, band)}"
-        for band, value in (driver.most, driver.least)
+    risk, digits = say.summary.words.risk, int(abs(driver.most[1] - driver.least[1]) < 0.03)
+    (most, high), (least, low) = (
+        (band, percent(value, digits)) for band, value in (driver.most, driver.least)
     )
     return {
-        "rises": f"the higher it is, the higher the {risk}, from {least} to {most}",
-        "falls": f"the higher it is, the lower the {risk}, from {most} to {least}",
-        "dips": f"the {risk} is lowest in the middle ({least}), and higher at both ends ({most})",
-    }.get(driver.shape, f"the {risk} is {most}, and only {least}")
+        "rises": (
+            f"the higher it is, the higher the {risk} ({low} at a value of {least}, and {high} at "
+            f"{most})"
+        ),
+        "falls": (
+            f"the higher it is, the lower the {risk} ({high} at a value of {most}, and {low} at "
+            f"{least})"
+        ),
+        "dips": (
+            f"the {risk} is higher at both ends than in the middle ({low} at a value of {least}, "
+            f"and {high} at {most})"
+        ),
+    }.get(
+        driver.shape,
+        f"the {risk} is {high} {_at(driver, most)}, and only {low} {_at(driver, least)}",
+    )
 
 
 def _of_effect(say: Vocabulary, driver: Driver) -> str:
     assert driver.arm is not None
-    arm = quoted(driver.arm)
+    arm, harmed = quoted(driver.arm), driver.harmed
     (most, large), (least, small) = driver.most, driver.least
-    way = {
-        "rises": f"the higher it is, the more {arm} helps. It",
-        "falls": f"the higher it is, the less {arm} helps. It",
-    }.get(driver.shape, arm)
-    return (
-        f"{way} moves the {say.summary.words.risk} by {points(large)} points "
-        f"{_at(driver, most)}, but by {points(small)} {_at(driver, least)}"
+    moves = (
+        f"moves the {say.summary.words.risk} by {points(large)} points {_at(driver, most)}, but "
+        f"by {points(small)} {_at(driver, least)}"
     )
+    if harmed and driver.shape in ("rises", "falls"):
+        ends = " to ".join(dict.fromkeys((harmed[0], harmed[-1])))
+        return f"{arm} does harm where it is about {ends}. It {moves}"
+    if harmed and driver.shape == "levels" and not harmed[0].isdigit():
+        return f"{arm} does harm for {names(harmed)}. It {moves}"
+    if driver.shape in ("rises", "falls"):
+        return (
+            f"{arm} helps more where it is {'high' if driver.shape == 'rises' else 'low'}. It "
+            f"{moves}"
+        )
+    return f"{arm} {moves}"

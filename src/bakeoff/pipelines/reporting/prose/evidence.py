@@ -35,8 +35,8 @@ def evidence(say: Vocabulary) -> Iterator[Point]:
     protected = [name for name, decision in s.columns.dropped.items() if decision == "protected"]
     if protected and s.policy and not s.gaps:
         yield Point(
-            f"The model does not see {say.labels(protected)}, and the test found no group that "
-            "fares clearly worse.",
+            f"The model does not see {say.labels(protected)}. On the test, each sizeable group was "
+            f"{say.favourable} at least four fifths as often as any other.",
             SHOULD,
         )
 
@@ -136,7 +136,10 @@ def _cost_of_directions(say: Vocabulary) -> Iterator[Point]:
     if (cost := say.summary.selection.direction_cost) is None:
         return
     auc, gain = cost
-    start = "Holding the model to the agreed directions"
+    start = (
+        f"Letting the {say.summary.words.risk} move only one way with "
+        f"{say.labels(say.summary.columns.directions)}"
+    )
     if (gain or auc).value <= 0:
         yield Point(f"{start} costs nothing.", MAY)
     elif gain:

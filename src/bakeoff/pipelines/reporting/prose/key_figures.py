@@ -36,9 +36,8 @@ def key_figures(say: Vocabulary) -> Iterator[KeyFigure]:
 def _of_money(say: Vocabulary) -> Iterator[KeyFigure]:
     s, advice = say.summary, say.summary.headline.advice
     assert s.headline.lead is not None
-    plan, gain, over = say.plan, s.headline.lead, say.alternative
-    if advice == "everybody":
-        plan = s.plans["everybody"]
+    plan, gain, over = say.advised, s.headline.lead, say.alternative
+    if advice in ("everybody", "act"):
         gain, over = plan.gain, say.plan_name("nobody")
     label = f"{'The model’s lead' if advice == 'keep' else 'Net gain'} over {over}".replace("`", "")
     yield KeyFigure(label, say.roughly(gain.value, gain), f"{say.per} ({say.rough_range(gain)})")
@@ -50,10 +49,21 @@ def _of_money(say: Vocabulary) -> Iterator[KeyFigure]:
         acted = count(say, next(iter(plan.by_action))).removeprefix("roughly ")
     else:
         acted = about(plan.acted)
-    yield KeyFigure(f"{capital(say.rows)} to {say.action}", acted, f"of {say.policy.batch_size:,}")
+    whole = f"{say.policy.batch_size:,}"
+    note = "all of them" if acted == whole else f"of {whole}"
+    yield KeyFigure(f"{capital(say.rows)} to {say.action}", acted, note)
     if s.experiment or plan.changed < plan.reached * (1 - 1e-9):
         label = f"{'More' if say.policy.event_is_wanted else 'Fewer'} {say.events}"
     else:
         label = f"{capital(say.events)} {'stopped' if say.is_refusal else 'reached'}"
-    today = f", against {about(s.plans['incumbent'].changed)} today" if s.incumbent_acts else ""
+    rival, today = s.plans[s.headline.alternative or "nobody"], ""
+    if (
+        advice == "model"
+        and rival.acted
+        and not (say.is_refusal and s.headline.alternative == "everybody")
+    ):
+        today = (
+            f", against {about(rival.changed)} "
+            f"{'today' if s.incumbent_acts else 'without the model'}"
+        )
     yield KeyFigure(label, about(plan.changed), say.per + today)

@@ -11,6 +11,8 @@ from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, about, capi
 from bakeoff.policy.money import rounded
 from bakeoff.policy.policy import BUDGET
 
+WORTH_SAYING = 0.25
+
 
 def money(say: Vocabulary) -> Iterator[Point]:
     s = say.summary
@@ -19,13 +21,14 @@ def money(say: Vocabulary) -> Iterator[Point]:
     yield from map(Point, amounts(say))
     if not s.has_model or not s.policy.out_of_fold.acted_share:
         return
-    if s.headline.advice == "everybody" and s.headline.lead:
+    if s.headline.advice in ("everybody", "act") and s.headline.lead:
         yield Point(no_clear_lead(say, s.headline.lead))
     else:
         yield _against_nothing(say)
     yield from _present_rule(say)
     if s.headline.advice == "model":
         yield from _other_plans(say)
+    yield from _beyond_the_limits(say)
     yield from _total_cost(say)
     yield from _limits(say)
 
@@ -133,7 +136,8 @@ def _other_plans(say: Vocabulary) -> Iterator[Point]:
         text = f"{capital(say.plan_name(name))} {_earns(say, name)}"
         if plans[name].gain.value > 0:
             text += (
-                f"; the model’s lead is {say.roughly(lead.value, lead)} ({say.rough_range(lead)})"
+                f"; {'the other actions add' if name == ONE_ACTION else 'the model’s lead is'} "
+                f"{say.roughly(lead.value, lead)} ({say.rough_range(lead)})"
             )
         yield Point(f"{text}.", SHOULD if lead.low > 0 else MUST)
 
@@ -152,6 +156,25 @@ def _total_cost(say: Vocabulary) -> Iterator[Point]:
             f"The total cost is {totals[0]} {say.per}, against {totals[1]} if you {say.action} "
             f"all, and {totals[2]} if none.",
             SHOULD,
+        )
+
+
+def gain_without_limits(say: Vocabulary) -> float:
+    """At least this much more could be earned. It is 0 unless it is a good part of the gain."""
+    if not say.policy.limits or say.is_refusal:
+        return 0
+    capacity, everybody = say.policy.out_of_fold.capacity, say.summary.plans["everybody"]
+    more = (
+        capacity.cost_per_batch if capacity else -everybody.lead.value * (everybody.lead.high < 0)
+    )
+    return more if more >= WORTH_SAYING * abs(say.plan.gain.value) else 0
+
+
+def _beyond_the_limits(say: Vocabulary) -> Iterator[Point]:
+    if more := gain_without_limits(say):
+        limit = "limit on capacity" if say.policy.out_of_fold.capacity else "limits"
+        yield Point(
+            f"With no {limit}, you could earn about {say.money(rounded(more))} {say.per} more."
         )
 
 

@@ -21,6 +21,7 @@ def opening(say: Vocabulary) -> list[str]:
     """The first sentence is the decision."""
     write = {
         "model": _use_the_model,
+        "act": _act,
         "keep": _keep,
         "everybody": _everybody,
         "nobody": _nobody,
@@ -40,7 +41,34 @@ def _use_the_model(say: Vocabulary) -> Iterator[str]:
         over = f"the best rule that needs no model, which is to {say.order_for_all}"
     yield f"That earns a net {say.worth(s.headline.lead)} over {over}."
     yield _result(say, say.plan)
+    yield from _result_without(say)
     yield _whom(say)
+
+
+def _act(say: Vocabulary) -> Iterator[str]:
+    assert say.summary.headline.lead is not None
+    yield f"{capital(order(say))}."
+    yield f"That earns a net {say.worth(say.plan.gain)} over {say.plan_name('nobody')}."
+    yield _result(say, say.plan)
+    yield f"It is not yet certain that the model’s list beats {say.alternative}."
+
+
+def _result_without(say: Vocabulary) -> Iterator[str]:
+    """The money is a lead over the alternative, so the counts have to be set against it too."""
+    s = say.summary
+    rival = s.plans[s.headline.alternative or "nobody"]
+    if not rival.acted or (say.is_refusal and s.headline.alternative == "everybody"):
+        return
+    if say.is_refusal:
+        others = about(rival.acted - rival.reached)
+        yield (
+            f"{capital(say.alternative)} stops about {about(rival.reached)}, at the price of "
+            f"{others}."
+        )
+    elif s.experiment or rival.changed < rival.reached * (1 - 1e-9):
+        yield f"With {say.alternative}, that number would be about {about(rival.changed)}."
+    else:
+        yield f"{capital(say.alternative)} reaches about {about(rival.reached)} of them."
 
 
 def order(say: Vocabulary) -> str:
@@ -50,8 +78,10 @@ def order(say: Vocabulary) -> str:
         return f"{say.action} no {say.row}"
     counts = {name: count(say, name) for name, rows in say.plan.by_action.items() if rows}
     if say.has_choices:
-        given = joined((f"{quoted(name)} for {rows}" for name, rows in counts.items()), 10)
-        return f"of {say.batch}, choose {given or 'an action for few'}"
+        first, *others = [f"{quoted(name)} for {n}" for name, n in counts.items()] or [
+            "an action for few"
+        ]
+        return f"choose {first} of {say.batch}" + (f", and {joined(others, 10)}" if others else "")
     return f"{say.action} {next(iter(counts.values()), 'few')} of {say.batch}"
 
 
@@ -91,7 +121,7 @@ def _result(say: Vocabulary, plan: Plan) -> str:
     if s.words.success and plan.changed >= 0:
         outcome = f"about {changed} should {s.words.success}"
     if s.experiment:
-        return f"{capital(outcome)} because of it. That effect is measured, not assumed."
+        return f"By the measured effect, {outcome} because of it."
     events, others = s.plans["everybody"].reached, about(plan.acted - plan.reached)
     reached = f"about {about(plan.reached)} of the {about(events)} {say.events}"
     if plan.reached >= 0.995 * events:
@@ -113,6 +143,11 @@ def _keep(say: Vocabulary) -> Iterator[str]:
         yield f"The test does not show that the model ranks {say.rows} better than {rival}."
     else:
         yield no_clear_lead(say, lead)
+        if s.headline.alternative == "everybody" and say.plan.gain.low > 0:
+            yield (
+                f"But if you {say.action} no {say.row} today, the model would earn "
+                f"{say.worth(say.plan.gain)} more."
+            )
 
 
 def no_clear_lead(say: Vocabulary, lead: Estimate) -> str:

@@ -33,7 +33,7 @@ def risks(say: Vocabulary) -> Iterator[Point]:
         yield Point(_event_rate(say))
     if s.has_model and say.is_refusal:
         yield Point(
-            f"If the table holds only {say.rows} that were let through, nothing is known of those "
+            f"If your data holds only {say.rows} that were let through, nothing is known of those "
             "that were turned away.",
             SHOULD,
         )
@@ -42,19 +42,15 @@ def risks(say: Vocabulary) -> Iterator[Point]:
 
 
 def _assumed_rates(say: Vocabulary) -> Iterator[Point]:
-    rates = {
-        n: rate for n, each in say.policy.actions.items() if (rate := each.lowest_success_rate)
-    }
-    if not rates or say.is_refusal:
-        return
-    floors = joined(
-        (
-            percent(rate, int(rate < 0.1)) + (f" for {quoted(name)}" if name else "")
-            for name, rate in rates.items()
-        ),
-        10,
-    )
-    yield Point(f"How often acting works is assumed, not measured. Below {floors}, it loses money.")
+    actions, floors = say.policy.actions, []
+    for name, share in say.advised.costs_take.items():
+        rate = min(share * actions[name].typical_amounts["success_rate"], 1)
+        floors.append(percent(rate, int(rate < 0.1)) + (f" for {quoted(name)}" if name else ""))
+    if floors and not say.is_refusal:
+        yield Point(
+            f"How often acting works is assumed, not measured. Below {joined(floors, 10)}, it "
+            "loses money."
+        )
 
 
 def _leaks(say: Vocabulary) -> Iterator[Point]:
@@ -144,12 +140,12 @@ def _event_rate(say: Vocabulary) -> str:
     data = say.summary.data
     text = f"The figures assume that {say.events} run at {percent(data.event_rate, 1)}"
     if data.sampling:
-        return (
-            f"{text}. The table is a sample, with {percent(data.sampling.extract_event_rate, 1)}."
-        )
+        return f"{text}. The data is a sample, with {percent(data.sampling.extract_event_rate, 1)}."
     if data.snapshots:
         return f"{text}, as at the earlier dates."
-    return f"{text}, as in the table. They are wrong if that is a sample with extra {say.events}."
+    return (
+        f"{text}, as in your data. If that is a sample with extra {say.events}, they are too high."
+    )
 
 
 def _of_experiment(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[Point]:
@@ -171,6 +167,7 @@ def _of_experiment(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[Poi
                 f"The model expects {quoted(name)} to harm {percent(arm.harmed_share)} of "
                 f"{say.rows}. On the test, its effect on those was {points(arm.harm.value)} "
                 f"points ({points(arm.harm.low)} to {points(arm.harm.high)})."
+                + (" The model does not choose it for them." if s.policy else "")
             )
         if s.policy and max(experiment.sign * end for end in arm.effect[1:]) < 0:
             yield Point(f"On average, {quoted(name)} does harm.")
@@ -179,7 +176,7 @@ def _of_experiment(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[Poi
         "experiment. A repeated action may work less well."
     )
     yield Point(
-        "Every column has to date from before the draw. One that acting changed can hide an "
-        "effect or invent one.",
+        "If any of the data was filled in after the campaign began, it can hide an effect or "
+        "invent one.",
         SHOULD,
     )

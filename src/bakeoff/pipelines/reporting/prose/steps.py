@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bakeoff.pipelines.reporting.prose.money import gain_without_limits
 from bakeoff.pipelines.reporting.prose.points import SHOULD, Point
 from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, names
 
@@ -18,7 +19,7 @@ def next_steps(say: Vocabulary) -> Iterator[Point]:
             "keep": "This one is not clearly better, so keep that.",
         }.get(found.advice if found else "", "The two could not be compared.")
         yield Point(f"Version {model.live_version} of the model is in use. {verdict}")
-    if s.headline.advice in ("model", "rank") and not s.experiment:
+    if s.headline.advice in ("model", "act", "rank") and not s.experiment:
         each = f"each {s.words.period or 'batch'}’s"
         yield Point(
             f"Compare {each} outcomes with the predictions, and retrain if they drift apart.",
@@ -45,6 +46,8 @@ def _by_advice(say: Vocabulary) -> Iterator[str]:
     else:
         yield "Confirm the amounts, since every figure in money follows from them."
         yield _first_use(say)
+        if gain_without_limits(say):
+            yield "Ask whether the limits can be raised, since they leave much to be earned."
         if advice == "everybody" and say.plan.acted < s.plans["everybody"].acted:
             yield "Test the model again once more outcomes are in, since picking may yet pay."
 
@@ -55,6 +58,8 @@ def _to_settle_it(say: Vocabulary) -> Iterator[str]:
         yield f"Check the amounts: by them, the {say.rows} as a whole lose money."
     if headline.lead and headline.lead.value <= 0:
         yield f"Look for more of what is known of {say.rows} before the outcome, and try again."
+    elif say.summary.experiment:
+        yield f"To settle it, repeat the experiment on more {say.rows}."
     else:
         yield (
             f"To settle it, let the model score new {say.rows} beside what you do today, without "

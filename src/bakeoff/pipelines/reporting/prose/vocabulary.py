@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bakeoff.models.catalogue import BLEND
-from bakeoff.pipelines.handoffs import BY_RISK, ONE_ACTION, PolicyFacts
+from bakeoff.pipelines.handoffs import BY_RISK, ONE_ACTION, UNAIDED, PolicyFacts
 from bakeoff.pipelines.reporting.summary import Plan, Summary
 from bakeoff.policy.money import money, rounded, rounding_step
 from bakeoff.stats.intervals import Estimate
@@ -168,10 +168,23 @@ class Vocabulary:
         if plan == "everybody":
             return f"a rule to {self.order_for_all}"
         if plan == ONE_ACTION:
-            return f"{quoted(self.policy.best_alone)} as the only action"
+            return f"the model with only {quoted(self.policy.best_alone)}"
         if plan == BY_RISK:
-            return f"picking the {s.words.riskiest}"
-        return "picking without a model" if plan in ("baseline", "constant") else self.title(plan)
+            return f"picking by the {self.risk} alone"
+        if plan in UNAIDED:
+            return "picking by the amounts alone" if self.has_own_amounts else "picking at random"
+        return self.title(plan)
+
+    @property
+    def has_own_amounts(self) -> bool:
+        """Whether any amount differs from row to row."""
+        terms = (term for each in self.policy.actions.values() for term in each.amounts.values())
+        return any(isinstance(term, str) for term in terms)
+
+    @property
+    def advised(self) -> Plan:
+        s = self.summary
+        return s.plans["everybody"] if s.headline.advice == "everybody" else self.plan
 
     def plan_label(self, plan: str) -> str:
         """For a chart or a table."""
