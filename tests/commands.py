@@ -28,17 +28,22 @@ _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(list(LIBRARIES))
 
 
-def run_forked(command, folder):
-    """Its output, its errors and its exit code."""
+def run_forked(command, folder, all_figures=True):
+    """Its output, its errors and its exit code. Figures take half of a small run's time."""
     with tempfile.TemporaryDirectory() as scratch:
         files = [Path(scratch, name) for name in ("output", "errors")]
-        process = _context.Process(target=_main, args=(command, folder, files))
+        process = _context.Process(target=_main, args=(command, folder, files, all_figures))
         process.start()
         process.join()
         return (*(file.read_text("utf-8") for file in files), process.exitcode)
 
 
-def _main(command, folder, files):
+def _main(command, folder, files, all_figures):
+    if not all_figures:
+        from bakeoff.pipelines.reporting.figures import gallery
+
+        planned = gallery.plan_figures
+        gallery.plan_figures = lambda *arguments: list(planned(*arguments))[-1:]
     os.chdir(folder)
     for number, file in enumerate(files, start=1):
         os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT), number)

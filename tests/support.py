@@ -76,8 +76,8 @@ def small_run(table=None, *, data=None, selection=None, economics=MONEY, **setti
 class Workspace:
     """A folder with this checkout's configuration, in which commands run as a user's would."""
 
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, all_figures=False):
+        self.folder, self._all_figures = folder, all_figures
         shutil.copytree(ROOT / "conf", folder / "conf")
         shutil.copy(ROOT / ".telemetry", folder)
         (folder / "pyproject.toml").write_text(PYPROJECT)
@@ -92,7 +92,7 @@ class Workspace:
 
     def finish(self, *command):
         if command[0] in ("kedro", "bakeoff") and self.environment == self._usual:
-            return run_forked(list(map(str, command)), self.folder)
+            return run_forked(list(map(str, command)), self.folder, self._all_figures)
         with self.start(*command) as process:
             return (*process.communicate(), process.returncode)
 

@@ -43,6 +43,7 @@ def test_noise_rarely_gets_a_model():
     assert rate(partial(claims.recommended, 300, selection), 20) <= 0.05
 
 
+@pytest.mark.long
 def test_regret_is_below_the_textbooks_over_all_worlds():
     ours, theirs = np.transpose(
         [claims.regrets(*world, seed=0, rows=2500) for world in claims.REGRET_WORLDS]

@@ -51,7 +51,7 @@ def test_a_wheel_makes_a_workspace_and_runs_a_new_client(tmp_path):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("finished"))
+    workspace = Workspace(tmp_path_factory.mktemp("finished"), all_figures=True)
     workspace.run("kedro", "run", "--params", "selection.effort=quick")
     return workspace
 

@@ -4,7 +4,7 @@ import pytest
 
 from published import reproduce
 
-pytestmark = pytest.mark.usefixtures("public")
+pytestmark = [pytest.mark.usefixtures("public"), pytest.mark.long]
 
 
 def means(summary):

@@ -105,13 +105,13 @@ def test_a_list_that_changed_no_outcome_is_not_ok_unless_nobody_acted(client):
 @pytest.mark.parametrize("acted", [True, False])
 def test_retrain_stands_until_newer_outcomes_outweigh_it(client, acted):
     broken = loans(3000, 4)[0]
-    client.score(broken, date="2024-01-01")
+    stopped = acted & (client.score(broken, date="2024-01-01")["act"] == 1)
     client.add(broken.assign(default=broken["default"].sample(frac=1, random_state=0).to_numpy()))
     later = loans(3000, 5)[0]
     client.score(later, date="2024-02-01")
     client.add(later.head(5))
     assert [point.verdict for point in status_of(client, acted=acted)[0].trend] == ["retrain"] * 2
-    client.add(broken)
+    client.add(broken.assign(default=broken["default"] * ~stopped))
     assert status_of(client, acted=acted)[0].headline == "ok"
 
 

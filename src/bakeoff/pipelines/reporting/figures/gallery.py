@@ -7,7 +7,9 @@ from functools import partial
 
 import matplotlib
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from bakeoff.core.pages import slug
 from bakeoff.engine.cache import Cache, remembered
@@ -117,7 +119,12 @@ def _png(draw: Draw, table: pd.DataFrame, fonts: list[str], summary: Summary) ->
         warnings.filterwarnings(
             "ignore", "Glyph .* missing from font"
         )  # fonts_for has said so once
-        draw(table, summary).savefig(
+        figure = draw(table, summary)
+        # `savefig` would draw it once more, only to lay it out.
+        figure.set_dpi(look.DPI)
+        ConstrainedLayoutEngine().execute(FigureCanvasAgg(figure).figure)
+        figure.set_layout_engine(None)
+        figure.savefig(
             image,
             format="png",
             dpi=look.DPI,
