@@ -120,7 +120,7 @@ KINDS = {
     "a time split": in_time_order,
     "a held model": held,
     "no model": lambda: {"table": worlds.noise(800, 0)[0], "data": Y},
-    "nearly everyone": lambda: gym(CALLS | {"action_cost": 0.5}),
+    "nearly everyone": lambda: gym(CALLS | {"action_cost": 0.005}),
     "nearly all refused": lambda: {"economics": MONEY | {"false_alarm_cost": 150}},
     "a limit worth filling": lambda: gym(CALLS | {"action_cost": 1, "capacity": 0.02}),
     "nobody": lambda: {"economics": {"event_cost": 1000, "action_cost": 999}},

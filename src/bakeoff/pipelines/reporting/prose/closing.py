@@ -30,9 +30,7 @@ def closing_lines(say: Vocabulary, trust: Sequence[str] = ()) -> Iterator[str]:
     elif model.version is None and model.live_version:
         yield (f"Version {model.live_version} stays live, because it is in use.")
     elif model.version != model.live_version:
-        yield f"Version {model.version} is waiting; {_live(model)}. {_promotion(say)}".replace(
-            "`", ""
-        )
+        yield f"Version {model.version} is waiting; {_live(model)}. {_promotion(say)}"
     elif model.version:
         yield f"Model: version {model.version} is live"
     if trust:
@@ -79,7 +77,7 @@ def _promotion(say: Vocabulary) -> str:
     """Whether to promote a waiting version."""
     found = say.summary.against_live
     if found is None:
-        return "There is none to compare it with. `bakeoff promote` would make it live."
+        return "There is none to compare it with. bakeoff promote would make it live."
     lead_text = ""
     if lead := found.leads.get("roc_auc"):
         lead_text = (
@@ -100,8 +98,8 @@ def _promotion(say: Vocabulary) -> str:
             f"by {say.money(gain.value)} ({say.money_range(gain)})."
         )
     action = {
-        "promote": "Promote it with `bakeoff promote`.",
-        "keep": "Keep the live one; `bakeoff promote` would replace it.",
-        "unknown": "`bakeoff promote` would make it live.",
+        "promote": "Promote it with bakeoff promote.",
+        "keep": "Keep the live one; bakeoff promote would replace it.",
+        "unknown": "bakeoff promote would make it live.",
     }[found.advice]
     return f"{found.why}{lead_text} {action}"

@@ -56,14 +56,8 @@ def _of_money(say: Vocabulary) -> Iterator[KeyFigure]:
         label = f"{'More' if say.policy.event_is_wanted else 'Fewer'} {say.events}"
     else:
         label = f"{capital(say.events)} {'stopped' if say.is_refusal else 'reached'}"
-    rival, today = s.plans[s.headline.alternative or "nobody"], ""
-    if (
-        advice == "model"
-        and rival.acted
-        and not (say.is_refusal and s.headline.alternative == "everybody")
-    ):
-        today = (
-            f", against {about(rival.changed)} "
-            f"{'today' if s.incumbent_acts else 'without the model'}"
-        )
-    yield KeyFigure(label, about(plan.changed), say.per + today)
+    note = say.per
+    if advice == "model" and say.rival:
+        when = "today" if s.incumbent_acts else "without the model"
+        note += f", against {about(say.rival.changed)} {when}"
+    yield KeyFigure(label, about(plan.changed), note)

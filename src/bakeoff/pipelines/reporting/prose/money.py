@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from bakeoff.core.pages import percent
 from bakeoff.pipelines.handoffs import BY_RISK, ONE_ACTION, ActionFacts
 from bakeoff.pipelines.reporting.prose.opening import no_clear_lead
 from bakeoff.pipelines.reporting.prose.points import MAY, MUST, SHOULD, Point
@@ -11,7 +10,7 @@ from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, about, capi
 from bakeoff.policy.money import rounded
 from bakeoff.policy.policy import BUDGET
 
-WORTH_SAYING = 0.25
+WORTH_SAYING = 0.25  # of the gain: what the limits have to cost before that is mentioned
 
 
 def money(say: Vocabulary) -> Iterator[Point]:
@@ -48,11 +47,12 @@ def amounts(say: Vocabulary) -> Iterator[str]:
 def _amount(say: Vocabulary, action: ActionFacts, name: str, each: str = "") -> str:
     term = action.amounts.get(name, action.amounts.get("event_value"))
     usual = action.typical_amounts[name]
-    shown = (
-        percent(usual, int(round(100 * usual, 6) % 1 > 0))
-        if name == "success_rate"
-        else say.money(usual)
-    )
+    if name == "success_rate":
+        shown = f"{100 * usual:.3g}%"
+    else:
+        shown = say.money(usual)
+        if 0 < usual < 1 and round(usual, 2) != usual:  # a text message can cost half a cent
+            shown = shown.replace(f"{usual:.2f}", f"{usual:.6f}".rstrip("0"))
     if isinstance(term, str):
         return f"{shown}{each} on average ({quoted(_formula(say, term))})"
     return shown + each

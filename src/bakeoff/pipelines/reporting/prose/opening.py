@@ -56,8 +56,7 @@ def _act(say: Vocabulary) -> Iterator[str]:
 def _result_without(say: Vocabulary) -> Iterator[str]:
     """The money is a lead over the alternative, so the counts have to be set against it too."""
     s = say.summary
-    rival = s.plans[s.headline.alternative or "nobody"]
-    if not rival.acted or (say.is_refusal and s.headline.alternative == "everybody"):
+    if (rival := say.rival) is None:
         return
     if say.is_refusal:
         others = about(rival.acted - rival.reached)
@@ -78,9 +77,8 @@ def order(say: Vocabulary) -> str:
         return f"{say.action} no {say.row}"
     counts = {name: count(say, name) for name, rows in say.plan.by_action.items() if rows}
     if say.has_choices:
-        first, *others = [f"{quoted(name)} for {n}" for name, n in counts.items()] or [
-            "an action for few"
-        ]
+        given = [f"{quoted(name)} for {rows}" for name, rows in counts.items()]
+        first, *others = given or ["an action for few"]
         return f"choose {first} of {say.batch}" + (f", and {joined(others, 10)}" if others else "")
     return f"{say.action} {next(iter(counts.values()), 'few')} of {say.batch}"
 

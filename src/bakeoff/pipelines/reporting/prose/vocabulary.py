@@ -182,6 +182,13 @@ class Vocabulary:
         return any(isinstance(term, str) for term in terms)
 
     @property
+    def rival(self) -> Plan | None:
+        """The alternative, where its counts say something: not if it refuses all, or picks none."""
+        name = self.summary.headline.alternative or "nobody"
+        plan = self.summary.plans[name]
+        return plan if plan.acted and not (self.is_refusal and name == "everybody") else None
+
+    @property
     def advised(self) -> Plan:
         s = self.summary
         return s.plans["everybody"] if s.headline.advice == "everybody" else self.plan
