@@ -40,7 +40,7 @@ WORDS = {
     "a better present rule": ("keep", ["**Keep the present rule.**"], ["Reject roughly"]),
     "a time split": ("model", ["the latest 500 applicants", "It learnt from 2024-01-01"], []),
     "a held model": ("ask", ["`score_3`", "Use no model until"], ["Reject roughly"]),
-    "no model": ("no model", ["Use no model", "reject every applicant"], ["drives", "earns"]),
+    "no model": ("no model", ["Use no model", "as a whole lose"], ["drives", "earns", "every"]),
     "nearly everyone": ("everybody", ["**Call every member.**", "costs EUR 0.005."], []),
     "nearly all refused": ("keep", ["**Keep what you do today", "Check the amounts"], []),
     "nobody": ("nobody", ["**Reject no applicant"], ["earns"]),

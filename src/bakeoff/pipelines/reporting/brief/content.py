@@ -15,7 +15,7 @@ from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, capital
 from bakeoff.policy.money import rounded, rounding_step
 from bakeoff.stats.intervals import Estimate
 
-MOST_DRIVERS = 6
+MOST_BARS = 6
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,9 @@ def _evidence_title(say: Vocabulary) -> str:
         return "How sure this is"
     if lead.low > 0:
         return f"The lead is clear: very likely over {say.roughly(lead.low, lead)} {say.per}"
-    return "The model is clearly behind" if lead.high < 0 else "The model’s lead may be luck"
+    if lead.high < 0:
+        return "The model is clearly behind"
+    return "The model’s lead may be luck" if lead.value > 0 else "The model shows no lead"
 
 
 def _as_money(
@@ -106,8 +108,12 @@ def _gains(say: Vocabulary) -> Chart:
         say.plan_label(n): s.plans[n].gain.value for n in names if n in s.plans and n != "nobody"
     }
     gains[say.plan_label("nobody")] = 0
-    advised = s.champion if s.headline.advice in ("model", "act") else s.headline.alternative
-    return _as_money(say, "Net gain", gains, say.plan.gain, say.plan_label(advised or "nobody"))
+    rival = s.headline.alternative or "nobody"
+    is_advised = s.headline.advice in ("everybody", "nobody") or (
+        s.headline.advice == "keep" and rival == "incumbent"
+    )
+    stressed = say.plan_label(rival if is_advised else s.champion)
+    return _as_money(say, "Net gain", gains, say.plan.gain, stressed)
 
 
 def _by_fifths(say: Vocabulary, tables: Tables) -> Chart:
@@ -129,8 +135,10 @@ def _arms(say: Vocabulary) -> Chart | None:
 def _range(say: Vocabulary) -> Chart | None:
     s, lead, middle = say.summary, say.summary.headline.lead, "Best estimate"
     ends = ("Low end", middle, "High end")
-    if not s.has_model or (s.experiment and lead is None):
+    if s.experiment and (lead is None or not s.has_model):
         return None
+    if not s.has_model:
+        return _against_chance(say)
     if lead is None:
         top = s.test["capture_at_20"]
         bars = [*zip(ends, (top.low, top.value, top.high), strict=True), ("A random pick", 0.2)]
@@ -143,8 +151,18 @@ def _range(say: Vocabulary) -> Chart | None:
     return _as_money(say, title, values, lead, middle) if lead.low < lead.high else None
 
 
+def _against_chance(say: Vocabulary) -> Chart:
+    bars = [
+        (capital(each.title), round(each.roc_auc_mean, 2))
+        for name, each in say.summary.selection.candidates.items()
+        if name != "baseline" and each.verdict != "failed"
+    ]
+    title = "How well each model ranks (ROC AUC; 1 is perfect)"
+    return Chart(title, [*bars[: MOST_BARS - 1], ("Chance", 0.5)], "0.00", "Chance")
+
+
 def _drivers(say: Vocabulary, tables: Tables) -> Chart:
-    drivers = say.summary.drivers[:MOST_DRIVERS]
+    drivers = say.summary.drivers[:MOST_BARS]
     if (first := drivers[0]).arm:
         bands = tables["effect_by_value"].groupby("feature").get_group(first.feature)
         effects = [(row.label, round(100 * row.effect, 1)) for row in bands.itertuples()]

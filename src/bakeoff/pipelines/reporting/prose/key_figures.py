@@ -39,8 +39,9 @@ def _of_money(say: Vocabulary) -> Iterator[KeyFigure]:
     plan, gain, over = say.advised, s.headline.lead, say.alternative
     if advice in ("everybody", "act"):
         gain, over = plan.gain, say.plan_name("nobody")
-    label = f"{'The model’s lead' if advice == 'keep' else 'Net gain'} over {over}".replace("`", "")
-    yield KeyFigure(label, say.roughly(gain.value, gain), f"{say.per} ({say.rough_range(gain)})")
+    label = f"The model against {over}" if advice == "keep" else f"Net gain over {over}"
+    note = f"{say.per} ({say.rough_range(gain)})"
+    yield KeyFigure(label.replace("`", ""), say.roughly(gain.value, gain), note)
     if advice == "keep":
         return
     if advice == "everybody":

@@ -65,7 +65,7 @@ def _result_without(say: Vocabulary) -> Iterator[str]:
             f"{others}."
         )
     elif s.experiment or rival.changed < rival.reached * (1 - 1e-9):
-        yield f"With {say.alternative}, that number would be about {about(rival.changed)}."
+        yield f"For {say.alternative}, that number is about {about(rival.changed)}."
     else:
         yield f"{capital(say.alternative)} reaches about {about(rival.reached)} of them."
 
@@ -212,10 +212,13 @@ def _no_model(say: Vocabulary) -> Iterator[str]:
     if s.incumbent:
         yield "Keep the present rule."
     elif s.policy and not s.policy.limits:
-        pays = s.plans["everybody"].gain.low > 0
-        rule = say.order_for_all if pays else f"{say.action} no {say.row}"
-        if pays or s.plans["everybody"].gain.high < 0:
-            yield f"At these amounts the best simple rule is to {rule}."
+        for_all = s.plans["everybody"].gain
+        if for_all.high < 0:
+            yield f"At these amounts the best simple rule is to {say.action} no {say.row}."
+        elif for_all.low > 0 and s.words.action_is_adverse:
+            yield f"Check the amounts: by them, the {say.rows} as a whole lose money."
+        elif for_all.low > 0:
+            yield f"At these amounts the best simple rule is to {say.order_for_all}."
 
 
 def _no_effect(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[str]:

@@ -30,7 +30,7 @@ def next_steps(say: Vocabulary) -> Iterator[Point]:
 def _by_advice(say: Vocabulary) -> Iterator[str]:
     s, advice = say.summary, say.summary.headline.advice
     if advice == "ask":
-        yield "Ask whoever made the table when each of those columns is filled in."
+        yield f"Ask whoever made the table when the values of {names(s.held)} are filled in."
         if leading := s.columns.leading[:3]:
             yield f"Ask the same of {names(leading)}, on which the model now relies."
     elif advice == "no model" and s.experiment:

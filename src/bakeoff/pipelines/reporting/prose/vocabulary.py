@@ -170,7 +170,7 @@ class Vocabulary:
         if plan == ONE_ACTION:
             return f"the model with only {quoted(self.policy.best_alone)}"
         if plan == BY_RISK:
-            return f"picking by the {self.risk} alone"
+            return f"picking the {s.words.riskiest} {self.rows}"
         if plan in UNAIDED:
             return "picking by the amounts alone" if self.has_own_amounts else "picking at random"
         return self.title(plan)
