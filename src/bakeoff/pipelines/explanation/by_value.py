@@ -14,9 +14,10 @@ from scipy.special import logit
 from bakeoff.core.rows import Rows, evenly_spaced
 from bakeoff.features.feature import Feature
 from bakeoff.models.fitted import Fitted
+from bakeoff.stats.bands import equal_bands
 from bakeoff.stats.intervals import rate_estimate
 
-BANDS = 10
+BANDS, ROWS_PER_BAND = 10, 40
 LEADING, LEAST_SHARE = 6, 0.02  # a share is of the variance of the score (Pratt, 1987)
 NAMED_ROWS = 10  # a rarer value could stand for one person
 TYPICAL_ROWS, BAND_ROWS = 800, 15  # that are explained: of all, and at least of each band
@@ -110,18 +111,15 @@ def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> list[Band]:
         shown = np.sort(seen[np.argsort(-telling, kind="stable")[:BANDS]])
         bands = [Band(feature.show(each), not is_category, values == each) for each in shown]
     else:
-        bands = _equal_bands(feature, values, measured)
+        bands = _named_by_middle(feature, values, measured)
     bands += [Band(feature.show(code), False, values == code) for code in codes]
     bands.append(Band(feature.show(np.nan), False, np.isnan(values)))
     return [band for band in bands if band.inside.sum() >= NAMED_ROWS]
 
 
-def _equal_bands(feature: Feature, values: np.ndarray, measured: np.ndarray) -> list[Band]:
+def _named_by_middle(feature: Feature, values: np.ndarray, measured: np.ndarray) -> list[Band]:
     """Each is named by its middle value, in as few digits as tell the bands apart."""
-    count = np.clip(measured.sum() // 40, 3, BANDS)
-    edges = np.quantile(values[measured], np.arange(1, count) / count, method="lower")
-    band = np.searchsorted(edges, values)
-    members = [measured & (band == each) for each in np.unique(band[measured])]
+    members = equal_bands(values, measured, np.clip(measured.sum() // ROWS_PER_BAND, 3, BANDS))
     middles = [np.quantile(values[inside], 0.5, method="lower") for inside in members]
     for digits in (2, 4, 12):
         if len(set(labels := [feature.show(each, digits) for each in middles])) == len(middles):

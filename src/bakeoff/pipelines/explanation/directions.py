@@ -6,6 +6,7 @@ from scipy import special
 
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.pipelines.handoffs import Development, Shortlist
+from bakeoff.stats.bands import equal_bands, span
 from bakeoff.stats.intervals import Z
 
 BANDS, BAND_EVENTS = 8, 25
@@ -20,51 +21,27 @@ def direction_table(shortlist: Shortlist, development: Development) -> pd.DataFr
     there. The two bands that most clearly go against the direction, if any do, have `disagrees`.
     """
     sample = evenly_spaced(len(shortlist.held_out), at_most=ROWS)
-    held, risk, rules = (
-        shortlist.held_out[sample],
-        shortlist.winner.risk[sample],
-        development.layout.rules,
-    )
-    X, rows, tables = development.X[held], development.rows.take(held), []
+    held, risk = shortlist.held_out[sample], shortlist.winner.risk[sample]
+    X, rows, rules = development.X[held], development.rows.take(held), development.layout.rules
     parts, weights = shortlist.winner.fitted.contributions(X), rows.all_weights
     errors, curvature = weights * (rows.y - risk), weights * risk * (1 - risk)
     count = int(np.clip(rows.rarer_outcome_count // BAND_EVENTS, 2, BANDS))
-    for k in np.flatnonzero(rules.directions).tolist():
+    directed, tables = np.flatnonzero(rules.directions).tolist(), []
+    for k in directed:
         feature, values = development.layout.features[k], X[:, k]
         own = ~np.isnan(values) & ~np.isin(values, np.array(rules.codes_of(k), dtype=np.float32))
         if not own.any():
             continue
-        edges = np.quantile(values[own], np.arange(1, count) / count, method="lower")
-        band, records = (
-            np.searchsorted(
-                edges[edges < values[own].max()] if np.ptp(values[own]) else [], values
-            ),
-            [],
-        )
-        if len(np.unique(values[own])) <= count:
-            band = np.searchsorted(np.unique(values[own]), values)
-        for inside in (own & (band == each) for each in np.unique(band[own])):
+        records = []
+        for inside in _bands(values, own, count):
             mass = curvature[inside].sum()
             spread = max(np.sum(errors[inside] ** 2), mass * weights.min())
-            span = " to ".join(
-                dict.fromkeys(map(feature.show, (values[inside].min(), values[inside].max())))
-            )
             effect = (curvature[inside] @ parts[inside, k] + errors[inside].sum()) / mass
-            records.append(
-                (span, inside.sum(), rows.take(inside).event_rate, effect, np.sqrt(spread) / mass)
-            )
+            band, observed = span(values[inside], feature.show), rows.take(inside).event_rate
+            records.append((band, inside.sum(), observed, effect, np.sqrt(spread) / mass))
         table = pd.DataFrame(records, columns=["band", "rows", "observed", "effect", "error"])
         effect, error = table["effect"].to_numpy(), table.pop("error").to_numpy()
-        # Earlier bands by later ones: how clearly the later lies the wrong way.
-        wrong = np.triu(
-            rules.direction(k) * (effect[:, None] - effect) / np.hypot(error[:, None], error)
-        )
-        pairs = max(len(table) * (len(table) - 1) / 2, 1) * np.count_nonzero(rules.directions)
-        ends = (
-            np.unravel_index(wrong.argmax(), wrong.shape)
-            if wrong.max() > -special.ndtri(BY_CHANCE / pairs)
-            else ()
-        )
+        ends = _clearest_fall(rules.direction(k) * effect, error, BY_CHANCE / len(directed))
         table = table.assign(
             low=effect - Z * error, high=effect + Z * error, disagrees=table.index.isin(ends)
         )
@@ -72,3 +49,19 @@ def direction_table(shortlist: Shortlist, development: Development) -> pd.DataFr
         table.insert(0, "feature", feature.name)
         tables.append(table)
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def _bands(values: np.ndarray, own: np.ndarray, count: int) -> list[np.ndarray]:
+    seen = np.unique(values[own])
+    if len(seen) <= count:
+        return [values == each for each in seen]
+    return equal_bands(values, own, count)
+
+
+def _clearest_fall(heights: np.ndarray, error: np.ndarray, by_chance: float) -> tuple[int, ...]:
+    """An earlier band and a later one that is lower beyond chance, or none."""
+    falls = np.triu((heights[:, None] - heights) / np.hypot(error[:, None], error))
+    pairs = max(len(heights) * (len(heights) - 1) / 2, 1)
+    if falls.max() <= -special.ndtri(by_chance / pairs):
+        return ()
+    return divmod(int(falls.argmax()), len(heights))

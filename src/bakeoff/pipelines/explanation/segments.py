@@ -10,9 +10,10 @@ import pandas as pd
 from bakeoff.core.rows import Rows
 from bakeoff.parameters import Label
 from bakeoff.pipelines.handoffs import Development, OpenedRows
+from bakeoff.stats.bands import equal_bands, span
 from bakeoff.stats.intervals import Estimate, bootstrap, rate_estimate, weighted_means
 from bakeoff.stats.metrics import Resampler, ratio
-from bakeoff.tables.schema import Column
+from bakeoff.tables.schema import UNSEEN, Column
 from bakeoff.tables.words import meaning
 
 MAX_LEVELS = 10
@@ -171,16 +172,11 @@ def levels_of(segmenter: Segmenter) -> dict[str, np.ndarray]:
     seen, counts = np.unique(values[filled], return_counts=True)
     if segmenter.is_category or len(seen) <= 6:
         common = np.sort(seen[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
-        levels = {
-            show(value): values == value
-            for value in common[common >= 0 if segmenter.is_category else slice(None)]
-        }
-        levels["(others)"] = filled & ~np.any(
-            [np.zeros(len(values), bool), *levels.values()], axis=0
-        )
+        if segmenter.is_category:
+            common = common[common != UNSEEN]
+        levels = {show(value): values == value for value in common}
+        levels["(others)"] = filled & ~np.isin(values, common)
     else:
-        band = np.searchsorted(np.quantile(values[filled], [0.25, 0.5, 0.75]), values)
-        bands = [filled & (band == k) for k in np.unique(band[filled])]
-        levels = {f"{show(values[b].min())} to {show(values[b].max())}": b for b in bands}
+        levels = {span(values[band], show): band for band in equal_bands(values, filled, 4)}
     levels["(missing)"] = ~filled
     return {label: inside for label, inside in levels.items() if inside.any()}

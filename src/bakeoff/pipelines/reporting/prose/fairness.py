@@ -40,10 +40,9 @@ def _gap(say: Vocabulary, gap: Gap) -> str:
             f"{capital(who)}, you would {say.action} {own} of the {say.rows} that were not "
             f"{say.events}, against {other} for {quoted(gap.reference)}."
         )
+    doubt = "" if gap.is_clear else " The test is too small to be sure."
     return (
         f"{capital(who)}, {own} of {say.rows} are {say.favourable}, against {other} for "
         f"{quoted(gap.reference)}: a ratio of {gap.size.value:.2f} ({gap.size.low:.2f} to "
-        f"{gap.size.high:.2f}), under four fifths."
-        + " The test is too small to be sure."
-        * (not gap.is_clear)
+        f"{gap.size.high:.2f}), under four fifths.{doubt}"
     )

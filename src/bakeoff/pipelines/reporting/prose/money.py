@@ -164,9 +164,10 @@ def gain_without_limits(say: Vocabulary) -> float:
     if not say.policy.limits or say.is_refusal:
         return 0
     capacity, everybody = say.policy.out_of_fold.capacity, say.summary.plans["everybody"]
-    more = (
-        capacity.cost_per_batch if capacity else -everybody.lead.value * (everybody.lead.high < 0)
-    )
+    if capacity:
+        more = capacity.cost_per_batch
+    else:
+        more = -everybody.lead.value if everybody.lead.high < 0 else 0
     return more if more >= WORTH_SAYING * abs(say.plan.gain.value) else 0
 
 

@@ -81,9 +81,9 @@ class Vocabulary:
     @property
     def event(self) -> str:
         words = self.summary.words
-        labels = " or ".join(map(quoted, words.labels[:3])) + " or the like" * bool(
-            words.labels[3:]
-        )
+        labels = " or ".join(map(quoted, words.labels[:3]))
+        if words.labels[3:]:
+            labels += " or the like"
         return words.event or f"{quoted(words.target)} = {labels}"
 
     @property
