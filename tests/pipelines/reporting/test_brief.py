@@ -59,6 +59,17 @@ def test_charts_are_native_and_hold_the_summarys_figures():
     assert lead.series[0].values == pytest.approx((low, value, high), abs=(high - low) / 8)
 
 
+@pytest.mark.parametrize(
+    "kind", ["a capacity", "several actions", "a poor present rule", "a better present rule"]
+)
+def test_the_bars_differ_by_the_lead_that_is_stated(kind):
+    money, lead, *_ = (
+        c.plots[0].series[0].values for c in charts_of(slides_of(finished(kind).brief))
+    )
+    rival = 0 if finished(kind).summary["headline"]["alternative"] == "nobody" else money[1]
+    assert money[0] - rival == lead[1]
+
+
 def test_a_name_in_a_charts_workbook_stays_text():
     charts = charts_of(slides_of(finished("odd names").brief))
     books = (io.BytesIO(chart.part.chart_workbook.xlsx_part.blob) for chart in charts)

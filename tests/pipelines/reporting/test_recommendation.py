@@ -5,12 +5,16 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from bakeoff.core.rows import Rows
 from bakeoff.demo import loans
+from bakeoff.features.feature import Feature
 from bakeoff.parameters import setting_names
-from bakeoff.pipelines.reporting.drivers import shape_of
+from bakeoff.pipelines.explanation.by_value import effect_by_value
+from bakeoff.pipelines.reporting.drivers import find_drivers, shape_of
 from bakeoff.pipelines.reporting.prose.recommendation import markdown
 from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary
 from bakeoff.policy.money import rounded, rounding_step
+from bakeoff.tables.schema import Column
 from results import KINDS, finished
 from support import small_run
 
@@ -33,7 +37,7 @@ WORDS = {
     ),
     "an experiment": (
         "model",
-        ["By the measured effect", "does harm for `lapsed`"],
+        ["By the measured effect", "does harm where `c` is `lapsed`"],
         ["is assumed"],
     ),
     "a poor present rule": ("model", ["over the present score"], []),
@@ -175,6 +179,27 @@ def test_columns_whose_parts_cancel_are_not_called_drivers():
     assert "fee" in summary["columns"]["leading"]
     assert summary["drivers"][0]["feature"] == "complaints"
     assert "fee" not in [each["feature"] for each in summary["drivers"]]
+
+
+def test_a_driver_that_a_small_test_cannot_bear_out_is_still_named():
+    rng, rows = np.random.default_rng(0), 6000
+    table = pd.DataFrame(rng.normal(size=(rows, 6)), columns=["strong", "weak", *"abcd"])
+    table["y"] = (rng.random(rows) < expit(-2 + table["strong"] + 0.4 * table["weak"])) * 1
+    run = small_run(table, data={"target": "y", "id": None}, split={"test_size": 0.05})
+    assert run.explanations["importance"].set_index("feature").loc["weak", "low"] < 0
+    assert [each["feature"] for each in run.summary["drivers"]] == ["strong", "weak"]
+    assert sorted(run.summary["columns"]["noise"]) == [*"abcd"]
+
+
+def test_harm_is_not_blamed_on_a_band_that_only_holds_the_harmed():
+    """Gold customers lose 14 points. The rest gain 2 without the app, and 8 with it."""
+    gold, app = np.arange(400) % 4 == 0, np.arange(400) < 200
+    X, effects = np.column_stack([gold, app]) * 1.0, np.where(gold, -0.14, 0.02 + 0.06 * app)
+    features = {k: Feature(n, (Column(n, "number"),)) for k, n in enumerate(["gold", "app"])}
+    table = effect_by_value(effects, features, X, Rows(np.arange(400) % 2)).assign(arm="SMS")
+    drivers = {each.feature: each for each in find_drivers({"effect_by_value": table}, 1)}
+    assert drivers["app"].least == ("0", pytest.approx(-0.02))
+    assert (drivers["gold"].harmed, drivers["app"].harmed) == (["1"], [])
 
 
 def test_an_action_that_works_less_well_stays_below_its_assumed_rate():

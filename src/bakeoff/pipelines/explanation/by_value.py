@@ -4,7 +4,8 @@ All is measured on the rows that are in a band. No row is given a value that it 
 nothing rests on a combination that never occurs.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +16,11 @@ from bakeoff.core.rows import Rows, evenly_spaced
 from bakeoff.features.feature import Feature
 from bakeoff.models.fitted import Fitted
 from bakeoff.stats.bands import equal_bands
-from bakeoff.stats.intervals import rate_estimate
+from bakeoff.stats.intervals import mean_estimate, rate_estimate
 
 BANDS, ROWS_PER_BAND = 10, 40
 LEADING, LEAST_SHARE = 6, 0.02  # a share is of the variance of the score (Pratt, 1987)
+CLEAR = 4  # standard errors: enough for the twenty looks at each of many features
 NAMED_ROWS = 10  # a rarer value could stand for one person
 TYPICAL_ROWS, BAND_ROWS = 800, 15  # that are explained: of all, and at least of each band
 
@@ -30,9 +32,17 @@ class Band(NamedTuple):
 
 
 def risk_by_value(
-    model: Fitted, features: Mapping[int, Feature], X: np.ndarray, rows: Rows, risk: np.ndarray
+    model: Fitted,
+    features: Sequence[Feature],
+    tested: Collection[int],
+    X: np.ndarray,
+    rows: Rows,
+    risk: np.ndarray,
 ) -> pd.DataFrame:
-    """For the leading ones among these `features`, on rows with their out-of-fold `risk`.
+    """For the leading features, on rows with their out-of-fold `risk`.
+
+    The test has few rows, so a feature that is not among those that it bore out, the `tested`,
+    still counts if these rows show that it tells.
 
     `risk` and `observed` are a band's mean risk and its event rate. `alone` is the mean risk if
     every row had the contribution that the feature makes in that band.
@@ -42,11 +52,12 @@ def risk_by_value(
     shares = (scores - scores.mean()) @ parts / max(len(scores) * scores.var(), 1e-300)
     # Two columns that move together can have large parts which cancel, so that neither shows.
     bands, log_odds = {}, logit(risk.clip(1e-6, 1 - 1e-6))
-    for k in sorted(features, key=lambda k: -shares[k])[: 3 * LEADING]:
+    for k in np.argsort(-shares, kind="stable")[: 3 * LEADING].tolist():
         bands[k] = _bands(features[k], X[:, k], rows.y)
         shares[k] = min(shares[k], _share_between(bands[k], log_odds, rows))
-    ranked = sorted(bands, key=lambda k: -shares[k])[:LEADING]
-    leading = [(k, band) for k in ranked if shares[k] >= LEAST_SHARE for band in bands[k]]
+    large = (k for k in sorted(bands, key=lambda k: -shares[k]) if shares[k] >= LEAST_SHARE)
+    real = [k for k in large if k in tested or tells_alone(features[k], X[:, k], rows)]
+    leading = [(k, band) for k in real[:LEADING] for band in bands[k]]
     for k, band, own in _own_parts(model, leading, X, rows):
         weights = rows.all_weights[band.inside]
         records.append(
@@ -64,17 +75,30 @@ def risk_by_value(
 def effect_by_value(
     effects: np.ndarray, features: Mapping[int, Feature], X: np.ndarray, rows: Rows
 ) -> pd.DataFrame:
-    """`effect` is the mean of the predicted `effects` in each band."""
-    records = []
+    """Each band's mean predicted `effect`, and the shares of its rows with one below 0 or above."""
+    records, measures = [], np.column_stack([effects, effects < 0, effects > 0])
     for k, feature in features.items():
         bands = _bands(feature, X[:, k], rows.y)
         share = _share_between(bands, effects, rows)
         for band in bands:
-            mean = np.average(effects, weights=rows.all_weights * band.inside)
-            records.append((feature.name, share, *band[:2], band.inside.sum(), mean))
-    return pd.DataFrame(
-        records, columns=["feature", "share", "label", "in_order", "rows", "effect"]
-    )
+            means = np.average(measures, axis=0, weights=rows.all_weights * band.inside)
+            records.append((feature.name, share, *band[:2], band.inside.sum(), *means))
+    columns = ["feature", "share", "label", "in_order", "rows"]
+    return pd.DataFrame(records, columns=[*columns, "effect", "share_lowered", "share_raised"])
+
+
+def tells_alone(feature: Feature, values: np.ndarray, rows: Rows) -> bool:
+    """Whether the event rate of a band, or of all bands up to one, is clearly not the usual one."""
+    bands = [band.inside for band in _bands(feature, values, rows.y)]
+    surprise = rows.y - rows.event_rate
+    for inside in (*bands, *accumulate(bands, np.logical_or)):
+        share = np.average(inside, weights=rows.weights)
+        found = mean_estimate(surprise * (inside - share), rows.groups, rows.weights)
+        # A small band with no event has a small error by its own rows, and not by chance's.
+        by_chance = np.sqrt(np.sum((rows.all_weights * surprise) ** 2) * share * (1 - share))
+        if abs(found.value) > CLEAR * max(found.error, by_chance / rows.all_weights.sum()):
+            return True
+    return False
 
 
 def _share_between(bands: list[Band], values: np.ndarray, rows: Rows) -> float:

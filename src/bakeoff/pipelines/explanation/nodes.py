@@ -70,7 +70,7 @@ def explain_finalists(
         found := direction_table(shortlist, development)
     ):
         on_test_rows = on_test_rows | {"directions": found}
-    return on_test_rows | remembered(
+    workings = remembered(
         _cache(shortlist, cache, compute),
         lambda: _workings(shortlist, leading, development, plan),
         "workings",
@@ -78,6 +78,10 @@ def explain_finalists(
         features,
         leading,
     )
+    if "risk_by_value" in workings:
+        is_driver = importance["feature"].isin(workings["risk_by_value"]["feature"])
+        importance = importance.assign(noise=importance["noise"] & ~is_driver)
+    return on_test_rows | workings | {"importance": importance}
 
 
 def _cache(shortlist: Shortlist, folder: Path | None, compute: Compute) -> Cache | None:
@@ -93,7 +97,7 @@ def _workings(
     held, risk = shortlist.held_out[sample], shortlist.winner.risk[sample]
     X, rows = development.X[held], development.rows.take(held)
     winner = shortlist.winner.fitted
-    by_value = risk_by_value(winner, {k: features[k] for k in leading}, X, rows, risk)
+    by_value = risk_by_value(winner, features, leading, X, rows, risk)
 
     # The members know only the features that the screen kept.
     seen, their_X = winner.positions.tolist(), winner.seen(X)

@@ -8,6 +8,7 @@ from bakeoff.pipelines.reporting.summary import Driver
 from bakeoff.stats.effects import HARM
 
 RARE = 0.01  # of the rows: a smaller band is no example to give
+MOSTLY = 0.7  # of a band: with fewer harmed, its average may come from another group within it
 WIGGLE = 0.25  # a turn of less than this share of the whole move does not change the direction
 
 
@@ -15,10 +16,13 @@ def find_drivers(explanations: Tables, sign: int) -> list[Driver]:
     """`sign` is that of an effect that helps."""
     if "risk_by_value" in explanations:
         table = explanations["risk_by_value"]
-        table = table.assign(value=table["risk"], height=table["risk"], arm=None)
+        table = table.assign(value=table["risk"], height=table["risk"], arm=None, share_harmed=0)
     elif "effect_by_value" in explanations:
         table = explanations["effect_by_value"]
-        table = table.assign(value=table["effect"], height=sign * table["effect"])
+        harmed = table["share_lowered" if sign > 0 else "share_raised"]
+        table = table.assign(
+            value=table["effect"], height=sign * table["effect"], share_harmed=harmed
+        )
     else:
         return []
     common = table[table["rows"] >= RARE * table.groupby("feature")["rows"].transform("sum")]
@@ -36,7 +40,8 @@ def _driver(bands: pd.DataFrame) -> Driver:
         shape, (bands["height"].argmax(), bands["height"].argmin())
     )
     most, least = ((bands["label"].iloc[k], bands["value"].iloc[k]) for k in places)
-    harmed = bands.loc[bands["height"] < -HARM, "label"].tolist()
+    is_harmed = (bands["height"] < -HARM) & (bands["share_harmed"] >= MOSTLY)
+    harmed = bands.loc[is_harmed, "label"].tolist()
     return Driver(feature, share, shape, most, least, arm, harmed)
 
 

@@ -12,10 +12,9 @@ from bakeoff.pipelines.reporting.prose import recommendation
 from bakeoff.pipelines.reporting.prose.key_figures import KeyFigure, key_figures
 from bakeoff.pipelines.reporting.prose.opening import opening
 from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, capital
-from bakeoff.policy.money import rounded, rounding_step
-from bakeoff.stats.intervals import Estimate
 
 MOST_BARS = 6
+SLIM = 0.2  # of the lead: below this, the low end of its interval is no figure to boast of
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def _money_title(say: Vocabulary) -> str:
         return "At these amounts, acting does not pay"
     if headline.advice != "model":
         return "What each way of deciding would earn"
-    amount = say.roughly(headline.lead.value, headline.lead)
+    amount = say.roughly(headline.lead)
     return f"The model earns {amount} {say.per} more than {say.alternative}"
 
 
@@ -77,22 +76,22 @@ def _evidence_title(say: Vocabulary) -> str:
     s, lead = say.summary, say.summary.headline.lead
     if not s.has_model or s.held or lead is None or lead.low == lead.high:
         return "How sure this is"
+    if lead.low > SLIM * lead.value > 0:
+        return f"The lead is clear: very likely over {say.money(say.rough(lead).low)} {say.per}"
     if lead.low > 0:
-        return f"The lead is clear: very likely over {say.roughly(lead.low, lead)} {say.per}"
+        return "The model is ahead, but its lead may be small"
     if lead.high < 0:
         return "The model is clearly behind"
     return "The model’s lead may be luck" if lead.value > 0 else "The model shows no lead"
 
 
-def _as_money(
-    say: Vocabulary, title: str, bars: dict[str, float], like: Estimate, stressed: str | None = None
-) -> Chart:
-    step, currency = rounding_step(like.low, like.high), say.policy.currency
+def _as_money(say: Vocabulary, title: str, bars: dict[str, float], stressed: str) -> Chart:
+    currency = say.policy.currency
     return Chart(
         f"{title}, {f'{currency} ' if currency else ''}{say.per}",
-        [(capital(name), rounded(value, step)) for name, value in bars.items()],
-        "#,##0" if step >= 1 or not step else "#,##0.00",
-        stressed and capital(stressed),
+        [(capital(name), value) for name, value in bars.items()],
+        "#,##0.00" if any(value % 1 for value in bars.values()) else "#,##0",
+        capital(stressed),
     )
 
 
@@ -104,16 +103,15 @@ def _gains(say: Vocabulary) -> Chart:
     # A ruinous rule would leave the other bars too short to compare.
     if not say.policy.limits and s.plans["everybody"].gain.value > -abs(say.plan.gain.value):
         names.append("everybody")
-    gains = {
-        say.plan_label(n): s.plans[n].gain.value for n in names if n in s.plans and n != "nobody"
-    }
+    shown = [name for name in names if name in s.plans and name != "nobody"]
+    gains = {say.plan_label(name): say.rough(say.gain(name)).value for name in shown}
     gains[say.plan_label("nobody")] = 0
     rival = s.headline.alternative or "nobody"
     is_advised = s.headline.advice in ("everybody", "nobody") or (
         s.headline.advice == "keep" and rival == "incumbent"
     )
     stressed = say.plan_label(rival if is_advised else s.champion)
-    return _as_money(say, "Net gain", gains, say.plan.gain, stressed)
+    return _as_money(say, "Net gain", gains, stressed)
 
 
 def _by_fifths(say: Vocabulary, tables: Tables) -> Chart:
@@ -147,8 +145,9 @@ def _range(say: Vocabulary) -> Chart | None:
     title = f"The model’s lead over {say.alternative}"
     if lead.low == lead.high:
         title, lead = "Net gain", say.plan.gain
-    values = dict(zip(ends, (lead.low, lead.value, lead.high), strict=True))
-    return _as_money(say, title, values, lead, middle) if lead.low < lead.high else None
+    value, low, high = say.rough(lead)
+    values = dict(zip(ends, (low, value, high), strict=True))
+    return _as_money(say, title, values, middle) if low < high else None
 
 
 def _against_chance(say: Vocabulary) -> Chart:
@@ -182,7 +181,11 @@ def _if_it_works_less(say: Vocabulary) -> Chart | None:
     gain, cost = plan.gain.value - rival.gain.value, plan.cost - rival.cost
     assumed = "as measured" if s.experiment else "as assumed"
     shares = {assumed: 1, "a quarter less": 0.75, "half as much": 0.5, "a quarter as much": 0.25}
-    gains = {name: share * (gain + cost) - cost for name, share in shares.items()}
+    stated = rival.lead if s.incumbent else plan.gain
+    gains = {
+        name: say.rough(stated._replace(value=share * (gain + cost) - cost)).value
+        for name, share in shares.items()
+    }
     doubt = f"{say.events} cost less" if say.is_refusal else "acting achieves less"
-    like = rival.lead if s.incumbent else plan.gain
-    return _as_money(say, f"Gain over {say.plan_name(over)} if {doubt}", gains, like, assumed)
+    title = f"Gain of the same list over {say.plan_name(over)} if {doubt}"
+    return _as_money(say, title, gains, assumed)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bakeoff.core.pages import percent, points
 from bakeoff.pipelines.reporting.prose.points import MAY, MUST, SHOULD, Point
-from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, names, quoted
+from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, quoted
 from bakeoff.pipelines.reporting.summary import Driver
 
 RANKS = (MUST, MUST, MUST, MAY)
@@ -20,8 +20,9 @@ def drivers_title(say: Vocabulary) -> str:
 def drivers(say: Vocabulary) -> Iterator[Point]:
     s = say.summary
     for driver, rank in zip(s.drivers, RANKS, strict=False):
-        direction = _of_effect(say, driver) if driver.arm else _of_risk(say, driver)
-        yield Point(f"{quoted(say.label(driver.feature))}: {direction}.", rank)
+        name = quoted(say.label(driver.feature))
+        text = _of_effect(say, driver, name) if driver.arm else f"{name}: {_of_risk(say, driver)}"
+        yield Point(f"{text}.", rank)
     if s.drivers and not s.experiment:
         yield Point("These are signs, and need not be causes.", SHOULD)
 
@@ -55,22 +56,20 @@ def _of_risk(say: Vocabulary, driver: Driver) -> str:
     )
 
 
-def _of_effect(say: Vocabulary, driver: Driver) -> str:
+def _of_effect(say: Vocabulary, driver: Driver, name: str) -> str:
     assert driver.arm is not None
-    arm, harmed = quoted(driver.arm), driver.harmed
+    arm, harmed, has_order = quoted(driver.arm), driver.harmed, driver.shape in ("rises", "falls")
     (most, large), (least, small) = driver.most, driver.least
-    moves = (
-        f"moves the {say.summary.words.risk} by {points(large)} points {_at(driver, most)}, but "
-        f"by {points(small)} {_at(driver, least)}"
-    )
-    if harmed and driver.shape in ("rises", "falls"):
+    if harmed and has_order:
         ends = " to ".join(dict.fromkeys((harmed[0], harmed[-1])))
-        return f"{arm} does harm where it is about {ends}. It {moves}"
-    if harmed and driver.shape == "levels" and not harmed[0].isdigit():
-        return f"{arm} does harm for {names(harmed)}. It {moves}"
-    if driver.shape in ("rises", "falls"):
-        return (
-            f"{arm} helps more where it is {'high' if driver.shape == 'rises' else 'low'}. It "
-            f"{moves}"
-        )
-    return f"{arm} {moves}"
+        finding = f"{arm} does harm where {name} is about {ends}"
+    elif harmed and driver.shape == "levels":
+        finding = f"{arm} does harm where {name} is {' or '.join(map(quoted, harmed[:4]))}"
+    elif has_order:
+        finding = f"{arm} helps more where {name} is {'high' if driver.shape == 'rises' else 'low'}"
+    else:
+        finding = f"{arm} helps most where {name} is {quoted(most)}"
+    return (
+        f"{finding}. On average it moves the {say.summary.words.risk} by {points(large)} points "
+        f"{_at(driver, most)}, and by {points(small)} {_at(driver, least)}"
+    )

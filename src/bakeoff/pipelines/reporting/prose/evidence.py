@@ -137,11 +137,11 @@ def _cost_of_directions(say: Vocabulary) -> Iterator[Point]:
         return
     auc, gain = cost
     start = (
-        f"Letting the {say.summary.words.risk} move only one way with "
-        f"{say.labels(say.summary.columns.directions)}"
+        f"The model keeps to the direction that was set for "
+        f"{say.labels(say.summary.columns.directions)}. That"
     )
     if (gain or auc).value <= 0:
-        yield Point(f"{start} costs nothing.", MAY)
+        yield Point(f"{start} loses no accuracy.", MAY)
     elif gain:
         yield Point(
             f"{start} costs {say.worth(_in_batch(say, gain))}.", MUST if gain.low > 0 else SHOULD

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bakeoff.core.pages import percent, points
-from bakeoff.pipelines.reporting.prose.opening import count
+from bakeoff.pipelines.reporting.prose.opening import count, rows_given
 from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, about, capital
 
 MOST_ARMS = 3
@@ -41,7 +41,7 @@ def _of_money(say: Vocabulary) -> Iterator[KeyFigure]:
         gain, over = plan.gain, say.plan_name("nobody")
     label = f"The model against {over}" if advice == "keep" else f"Net gain over {over}"
     note = f"{say.per} ({say.rough_range(gain)})"
-    yield KeyFigure(label.replace("`", ""), say.roughly(gain.value, gain), note)
+    yield KeyFigure(label.replace("`", ""), say.roughly(gain), note)
     if advice == "keep":
         return
     if advice == "everybody":
@@ -49,7 +49,9 @@ def _of_money(say: Vocabulary) -> Iterator[KeyFigure]:
     elif len(plan.by_action) == 1:
         acted = count(say, next(iter(plan.by_action))).removeprefix("roughly ")
     else:
-        acted = about(plan.acted)
+        # The sum of the counts in the sentence above it.
+        counts = (rows_given(say, name) for name in plan.by_action)
+        acted = f"{min(sum(counts), say.policy.batch_size):,.0f}"
     whole = f"{say.policy.batch_size:,}"
     note = "all of them" if acted == whole else f"of {whole}"
     yield KeyFigure(f"{capital(say.rows)} to {say.action}", acted, note)

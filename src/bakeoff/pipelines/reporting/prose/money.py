@@ -98,16 +98,13 @@ def _against_nothing(say: Vocabulary) -> Point:
     after = f", after costs of about {cost}" if plan.cost else ""
     if after and say.is_refusal:
         after = f", after giving up about {cost} on those it turns away"
-    return Point(
-        f"Against {say.plan_name('nobody')}, the model {earns} {say.worth(plan.gain)}{after}."
-    )
+    worth = say.worth(say.gain(say.summary.champion))
+    return Point(f"Against {say.plan_name('nobody')}, the model {earns} {worth}{after}.")
 
 
 def _earns(say: Vocabulary, name: str) -> str:
-    gain = say.summary.plans[name].gain
-    return (
-        f"{'earns' if gain.value >= 0 else 'loses'} {say.roughly(abs(gain.value), say.plan.gain)}"
-    )
+    gain = say.rough(say.gain(name)).value
+    return f"{'earns' if gain >= 0 else 'loses'} {say.money(abs(gain))}"
 
 
 def _present_rule(say: Vocabulary) -> Iterator[Point]:
@@ -131,14 +128,15 @@ def _other_plans(say: Vocabulary) -> Iterator[Point]:
     if alternative == "everybody" and not s.experiment and plans["baseline"].acted:
         is_all = plans["baseline"].acted >= plans["everybody"].acted * (1 - 1e-9)
         others += [] if is_all else ["baseline"]
+    rest = [name for name in policy.actions if name != policy.best_alone]
     for name in others:
         lead = plans[name].lead
         text = f"{capital(say.plan_name(name))} {_earns(say, name)}"
         if plans[name].gain.value > 0:
-            text += (
-                f"; {'the other actions add' if name == ONE_ACTION else 'the model’s lead is'} "
-                f"{say.roughly(lead.value, lead)} ({say.rough_range(lead)})"
-            )
+            who = "the model’s lead is"
+            if name == ONE_ACTION:
+                who = "the rest add" if rest[1:] else f"{quoted(rest[0])} adds"
+            text += f"; {who} {say.roughly(lead)} ({say.rough_range(lead)})"
         yield Point(f"{text}.", SHOULD if lead.low > 0 else MUST)
 
 
@@ -149,7 +147,7 @@ def _total_cost(say: Vocabulary) -> Iterator[Point]:
             s.data.sampling.test_rows_stand_for if s.data.sampling else s.rows.test
         )
         totals = [
-            say.roughly(each["total_cost"].value * scale, say.plan.gain)
+            say.money(rounded(each["total_cost"].value * scale, say.step))
             for each in (s.test, s.without_model["everybody"], s.without_model["nobody"])
         ]
         yield Point(

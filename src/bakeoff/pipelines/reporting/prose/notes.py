@@ -38,7 +38,8 @@ def choice(say: Vocabulary) -> Iterator[str]:
             f"{text}. {capital(say.title(best))} scored best ({say.score(board[best].mean)}), but "
             f"{why}."
         )
-        if (found := chosen.profit_differences.get(champion)) and chosen.reason != "money":
+        found = chosen.profit_differences.get(champion)
+        if found and found.value < 0 and chosen.reason != "money":
             what = "simplicity" if chosen.reason == "simplest" else "that choice"
             yield (
                 f"In cross-validation, the price of {what} was {say.money(-found.value)} per 1,000 "

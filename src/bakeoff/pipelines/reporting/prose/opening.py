@@ -12,6 +12,7 @@ from bakeoff.pipelines.reporting.prose.vocabulary import (
     quoted,
 )
 from bakeoff.pipelines.reporting.summary import ExperimentFacts, Plan
+from bakeoff.policy.money import rounded
 from bakeoff.stats.intervals import Estimate
 
 FULL = 0.97  # of a capacity: the count is then given as the capacity itself
@@ -61,11 +62,12 @@ def _result_without(say: Vocabulary) -> Iterator[str]:
     if say.is_refusal:
         others = about(rival.acted - rival.reached)
         yield (
-            f"{capital(say.alternative)} stops about {about(rival.reached)}, at the price of "
-            f"{others}."
+            f"{capital(say.alternative)} stops about {about(rival.reached)}, and turns away "
+            f"{others} good ones."
         )
     elif s.experiment or rival.changed < rival.reached * (1 - 1e-9):
-        yield f"For {say.alternative}, that number is about {about(rival.changed)}."
+        which = "that rule" if s.headline.alternative == "everybody" else say.alternative
+        yield f"For {which}, that number is about {about(rival.changed)}."
     else:
         yield f"{capital(say.alternative)} reaches about {about(rival.reached)} of them."
 
@@ -84,29 +86,43 @@ def order(say: Vocabulary) -> str:
 
 
 def count(say: Vocabulary, action: str) -> str:
+    if (most := _full_capacity(say, action)) is not None:
+        return f"{most:,.0f}"
+    rows = about(say.plan.by_action[action])
+    return f"roughly {rows}" if rows != about(say.policy.batch_size) else "nearly all"
+
+
+def rows_given(say: Vocabulary, action: str) -> float:
+    """The number that `count` names."""
+    return _full_capacity(say, action) or rounded(say.plan.by_action[action])
+
+
+def _full_capacity(say: Vocabulary, action: str) -> float | None:
     rows, limits = say.plan.by_action[action], say.policy.limits
     for name in (f"capacity of {action}", "capacity"):
         if name in limits and rows >= FULL * limits[name].most:
-            return f"{limits[name].most:,.0f}"
-    return f"roughly {about(rows)}" if about(rows) != about(say.policy.batch_size) else "nearly all"
+            return limits[name].most
+    return None
 
 
 def _whom(say: Vocabulary) -> str:
     policy = say.policy
     is_limited = any(limit.one_more > 0 for limit in policy.limits.values())
+    cut = policy.threshold
     if say.summary.experiment:
         whom = (
             "for whom acting does most" if is_limited else "for whom acting does more than it costs"
         )
     elif say.has_choices:
         whom = f"on whom each action earns most, by their {say.risk}"
-    elif policy.threshold is None:
-        stake = "money to be won" if policy.event_is_wanted else "money at risk"
-        whom = f"with the most {stake}" if is_limited else f"where the {stake} outweighs the cost"
-    elif is_limited or policy.threshold == 0:
+    elif cut is None and is_limited:
+        whom = f"whose {say.risk}, times the money at stake, is highest"
+    elif cut is None:
+        whom = f"whose {say.risk}, times the money at stake, outweighs the cost"
+    elif is_limited or cut == 0:
         whom = f"with the highest {say.risk}"
     else:
-        whom = f"whose {say.risk} is above {percent(policy.threshold, 1)}"
+        whom = f"whose {say.risk} is above {percent(cut, 1)}"
     return f"The model picks those {whom}."
 
 
@@ -125,7 +141,7 @@ def _result(say: Vocabulary, plan: Plan) -> str:
     if plan.reached >= 0.995 * events:
         reached = f"the {about(events)} or so {say.events}"
     if say.is_refusal:
-        return f"It stops {reached}, at the price of about {others} good {say.rows}."
+        return f"It stops {reached}, and turns away about {others} good {say.rows}."
     if all(each.success_rate == 1 for each in say.policy.actions.values()):
         return f"It {'brings' if is_wanted else 'reaches'} {reached}; about {others} are in vain."
     if is_wanted:
@@ -155,7 +171,7 @@ def no_clear_lead(say: Vocabulary, lead: Estimate) -> str:
     if lead.low == lead.high:
         return f"The model would decide just as {say.alternative} does."
     side = "ahead" if lead.value >= 0 else "behind"
-    value, low, high = (say.roughly(abs(each), lead) for each in lead)
+    value, low, high = (say.money(abs(each)) for each in say.rough(lead))
     return (
         f"The model is not shown to earn more than {say.alternative}. On the test it was {side} by "
         f"{value} {say.per}, but the truth may be anywhere from {low} behind to {high} ahead."

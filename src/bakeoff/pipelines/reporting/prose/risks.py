@@ -31,7 +31,8 @@ def risks(say: Vocabulary) -> Iterator[Point]:
     yield from _failed_checks(say)
     if s.data.sampling or not s.experiment:
         yield Point(_event_rate(say))
-    if s.has_model and say.is_refusal:
+    # Rows that the present rule turns away, and that have an outcome, show that none are lacking.
+    if s.has_model and say.is_refusal and not s.incumbent_acts:
         yield Point(
             f"If your data holds only {say.rows} that were let through, nothing is known of those "
             "that were turned away.",
@@ -165,8 +166,9 @@ def _of_experiment(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[Poi
         if arm.harmed_share >= SOME and experiment.sign * arm.harm.value < 0:
             yield Point(
                 f"The model expects {quoted(name)} to harm {percent(arm.harmed_share)} of "
-                f"{say.rows}. On the test, its effect on those was {points(arm.harm.value)} "
-                f"points ({points(arm.harm.low)} to {points(arm.harm.high)})."
+                f"{say.rows} by a point or more. On the test, its effect on those was "
+                f"{points(arm.harm.value)} points "
+                f"({points(arm.harm.low)} to {points(arm.harm.high)})."
                 + (" The model does not choose it for them." if s.policy else "")
             )
         if s.policy and max(experiment.sign * end for end in arm.effect[1:]) < 0:

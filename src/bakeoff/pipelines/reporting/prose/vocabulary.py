@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from bakeoff.models.catalogue import BLEND
 from bakeoff.pipelines.handoffs import BY_RISK, ONE_ACTION, UNAIDED, PolicyFacts
 from bakeoff.pipelines.reporting.summary import Plan, Summary
@@ -120,17 +122,38 @@ class Vocabulary:
     def money_range(self, estimate: Estimate) -> str:
         return f"{self.money(estimate.low)} to {self.money(estimate.high)}"
 
-    def roughly(self, amount: float, interval: Estimate) -> str:
-        """Rounded to what that interval supports."""
-        return self.money(rounded(amount, rounding_step(interval.low, interval.high)))
+    @property
+    def step(self) -> float:
+        """To which gains and leads are rounded, so that a reader can add them up."""
+        gain, lead = self.plan.gain, self.summary.headline.lead
+        step = rounding_step(gain.low, gain.high)
+        if lead and self.summary.headline.advice in ("model", "keep"):
+            return float(np.clip(rounding_step(lead.low, lead.high), step / 10, step))
+        return step
+
+    def rough(self, estimate: Estimate) -> Estimate:
+        """Rounded to what its interval supports, and its value to the `step` if that is finer."""
+        own = rounding_step(estimate.low, estimate.high)
+        value = rounded(estimate.value, min(own, self.step) or own)
+        return Estimate(value, rounded(estimate.low, own), rounded(estimate.high, own))
+
+    def gain(self, plan: str) -> Estimate:
+        """A plan's gain, whose value differs from the others' by just their rounded leads."""
+        own, advised = self.summary.plans[plan], self.advised
+        if not own.acted:
+            return own.gain
+        of_model = self.rough(advised.gain).value + self.rough(advised.lead).value
+        return own.gain._replace(value=round(of_model - self.rough(own.lead).value, 9))
+
+    def roughly(self, estimate: Estimate) -> str:
+        return self.money(self.rough(estimate).value)
 
     def rough_range(self, estimate: Estimate) -> str:
-        step = rounding_step(estimate.low, estimate.high)
-        return " to ".join(money(rounded(end, step)) for end in (estimate.low, estimate.high))
+        return " to ".join(map(money, self.rough(estimate)[1:]))
 
     def worth(self, estimate: Estimate) -> str:
         """As in "EUR 9,000 a month (6,000 to 12,000)"."""
-        return f"{self.roughly(estimate.value, estimate)} {self.per} ({self.rough_range(estimate)})"
+        return f"{self.roughly(estimate)} {self.per} ({self.rough_range(estimate)})"
 
     @property
     def per(self) -> str:
@@ -172,14 +195,21 @@ class Vocabulary:
         if plan == BY_RISK:
             return f"picking the {s.words.riskiest} {self.rows}"
         if plan in UNAIDED:
-            return "picking by the amounts alone" if self.has_own_amounts else "picking at random"
+            return self._picking_unaided
         return self.title(plan)
 
     @property
-    def has_own_amounts(self) -> bool:
-        """Whether any amount differs from row to row."""
-        terms = (term for each in self.policy.actions.values() for term in each.amounts.values())
-        return any(isinstance(term, str) for term in terms)
+    def own_amounts(self) -> set[str]:
+        """The names of those that differ from row to row."""
+        terms = (pair for each in self.policy.actions.values() for pair in each.amounts.items())
+        return {name for name, term in terms if isinstance(term, str)}
+
+    @property
+    def _picking_unaided(self) -> str:
+        own = self.own_amounts
+        if own & {"event_cost", "event_value"} and not self.is_refusal:
+            return f"picking the most valuable {self.rows}"
+        return "picking by the amounts alone" if own else "picking at random"
 
     @property
     def rival(self) -> Plan | None:
