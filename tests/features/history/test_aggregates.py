@@ -188,3 +188,15 @@ def test_an_expression_can_read_the_decision_date_and_a_log_that_is_not_used_is_
         model.predict_proba(table, date=day)[:, 1] for day in ("2026-01-01", "2026-03-01")
     )
     assert later.mean() < 0.8 * now.mean()
+
+
+def test_lines_that_differ_only_in_a_column_that_is_left_out_are_no_copies():
+    table, tickets = subscribers(1500)[0], subscriber_logs(1500)["tickets"]
+    opened = tickets[["customer_id", "opened"]].drop_duplicates()
+    log = pd.concat([opened.assign(status="open"), opened.assign(status="solved")])
+    settings = subscriber_settings({"tickets": log})
+    settings["data"] |= {"exclude": "tickets.status"}
+    model = bakeoff.fit(table, **settings, selection=SMALL).model
+    assert model.predict_proba(table, logs={"tickets": log}, date="2026-01-01").shape == (1500, 2)
+    with pytest.raises(InputError, match="83% of its lines repeat another"):
+        model.predict_proba(table, logs={"tickets": pd.concat([log] * 3)}, date="2026-01-01")

@@ -45,7 +45,7 @@ def check_for_training(
         )
     if found.in_log >= FEW_KEYS:
         check_is_whole(lines, until)
-    copies = tallies.repeated(lines, until).value
+    copies = tallies.repeated(lines, until, recipe.columns).value
     if copies >= REPEATED and recipe.columns:
         lines.notes.append(f"{copies:.0%} of the lines repeat another exactly. They all count.")
     return LogProfile(
@@ -54,6 +54,7 @@ def check_for_training(
         returning=tallies.least_returning(lines, until)[0].value,
         repeated=copies,
         filled={name: tallies.filled(lines, name, until).value for name in recipe.columns},
+        simultaneous=tallies.repeated(lines, until, []).value,
     )
 
 
@@ -127,7 +128,7 @@ def _unlike_training(lines: Lines, found: tallies.Match, latest: float, id_: str
                 f"'{name}' has a value in {now.value:.0%} of the recent lines, against "
                 f"{then.filled[name]:.0%} in training. Export it again."
             )
-    copies = tallies.repeated(lines, until)
+    copies = tallies.repeated(lines, until, recipe.columns)
     if _is_below(
         Share(copies.of - copies.some, copies.of), 1 - min(1.5 * then.repeated + REPEATED, 1)
     ):

@@ -57,6 +57,7 @@ class LogProfile:
     returning: float = 0.0  # the lowest share of keys that came again
     repeated: float = 0.0  # the share of lines that were copies
     filled: dict[str, float] = field(default_factory=dict)  # by column, the share with a value
+    simultaneous: float = 0.0  # the share of lines that had another's key and time
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,15 @@ class LogRecipe:
     def source_of(self, aggregate: Aggregate) -> str:
         """What `data.keep` and `data.exclude` call all the features that are made of the same."""
         return f"{self.name}.{aggregate.column}" if aggregate.column else self.name
+
+    def with_only(self, aggregates: tuple[Aggregate, ...]) -> Self:
+        """Without the columns that only its other aggregates need."""
+        schema = self.schema.only([self.time, *(each.column for each in aggregates)])
+        profile = self.profile
+        if schema.names != self.schema.names:
+            # Lines that differ only in a column which is no longer read will look like copies.
+            profile = replace(profile, repeated=profile.simultaneous)
+        return replace(self, schema=schema, aggregates=aggregates, profile=profile)
 
 
 @dataclass(frozen=True)
@@ -134,6 +144,5 @@ class Recipe:
         for log in self.logs:
             kept = tuple(each for each in log.aggregates if each.name in names)
             if kept or (self.outcome and self.outcome.log == log.name):
-                schema = log.schema.only([log.time, *(each.column for each in kept)])
-                logs.append(replace(log, schema=schema, aggregates=kept))
+                logs.append(log.with_only(kept))
         return replace(self, logs=tuple(logs)) if logs or AS_OF in names else type(self)()

@@ -1,5 +1,6 @@
 """Counts by which a log can be held against the table, and against the log of training."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -63,11 +64,12 @@ def least_returning(lines: Lines, until: float) -> tuple[Share, float]:
     return shares.get(moment, Share(0, 0)), moment
 
 
-def repeated(lines: Lines, until: float) -> Share:
-    """The lines that equal another in key, time and every column that is read."""
+def repeated(lines: Lines, until: float, columns: Sequence[str]) -> Share:
+    """The lines that equal another in key, time and these columns."""
+    compared = ", ".join(["key", "time", *map(lines.column, columns)])
     query = (
         "SELECT coalesce(sum(copies - 1), 0)::BIGINT, coalesce(sum(copies), 0)::BIGINT "
-        f"FROM (SELECT *, count(*) AS copies FROM {lines.table} "
+        f"FROM (SELECT {compared}, count(*) AS copies FROM {lines.table} "
         f"WHERE time < ? AND {_some_keys(lines)} GROUP BY ALL)"
     )
     return Share(*_numbers(lines, query, until))
