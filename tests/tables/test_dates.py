@@ -31,7 +31,12 @@ def test_spellings_of_a_day(cell):
 
 
 @pytest.mark.parametrize(
-    "text", ["2024-01-31T18:05:00Z", "1/31/2024 6:05 PM", "2024-01-31 18:05:00+02:00"]
+    "text",
+    [
+        *("2024-01-31T18:05:00Z", "1/31/2024 6:05 PM", "2024-01-31 18:05:00+02:00"),
+        *("31/01/2024 06:05:00 p. m.", "2024-01-31 6:05 p.m.", "Jan 31 2024  6:05:00:123PM"),
+        "2024-01-31 18:05 America/Lima",
+    ],
 )
 def test_the_clock_time_is_kept_as_written(text):
     assert parse_date(text).day_first == seconds(2024, 1, 31, 18, 5)
@@ -54,6 +59,7 @@ def test_other_text_is_no_date(text):
         "%Y-%m-%dT%H:%M:%S.%fZ",
         "%d.%m.%Y %H:%M",
         "%m/%d/%Y %I:%M:%S %p",
+        "%d/%m/%Y %I:%M:%S p. m.",
         "%Y-%m-%d %H:%M:%S+05:30",
         "%s",
     ],

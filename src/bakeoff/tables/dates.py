@@ -40,7 +40,11 @@ _COMPACT = re.compile(r"(?P<year>(?:19|20)?\d\d)(?P<month>\d\d)(?P<day>\d\d)(?P<
 COMPACT_MONTH = re.compile(r"(?P<year>(?:19|20)\d\d)(?P<month>0[1-9]|1[0-2])(?P<clock>)")
 SHORT_PARTS = re.compile(rf"(?P<year>\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_CLOCK}")
 SPELLINGS = {"yyyymm": COMPACT_MONTH, "yy/mm/dd": SHORT_PARTS}  # only a whole column can show these
-_TIME = re.compile(r"(\d\d?)[:.](\d\d)(?:[:.](\d\d))?(?:[.,]\d+)? ?([ap]m\b)? ?(?P<zone>.*)")
+HALF_OF_DAY = r"(?P<half>[ap])\.? ?m\b\.?"  # pm, p.m., and the Spanish p. m.
+_TIME = re.compile(
+    r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?(?:[.,:]\d+)?"
+    rf" ?(?:{HALF_OF_DAY})? ?(?P<zone>.*)"
+)
 
 
 class Date(NamedTuple):
@@ -115,9 +119,9 @@ def _date(found: re.Match[str], month: str, day: str, middle_year: int) -> Date 
     hour = minute = second = 0
     zone = ""
     if found["clock"] and (time := _TIME.match(found["clock"])):
-        hour, minute, second = int(time[1]), int(time[2]), int(time[3] or 0)
-        if time[4]:
-            hour = hour % 12 + 12 * (time[4] == "pm")
+        hour, minute, second = int(time["hour"]), int(time["minute"]), int(time["second"] or 0)
+        if time["half"]:
+            hour = hour % 12 + 12 * (time["half"] == "p")
         zone = time["zone"]
     try:
         moment = datetime(year, int(month), int(day), hour, minute, second)
