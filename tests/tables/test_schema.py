@@ -123,6 +123,7 @@ DAYS = pd.Series(pd.date_range("1993-07-05", periods=60, freq="17D"))
         ("x", DAYS.dt.strftime("%Y%m").astype(int), "date", 741_484_800),
         ("bands", ["<30", ">30", "<30"], "category", 0),
         ("income_at_signup", np.arange(20_000, 60_000, 97), "number", 20_000),
+        ("revenue_per_day", np.arange(20_000, 45_000, 97), "number", 20_000),
         ("paid_on", np.arange(20_000, 90_000, 97), "number", 20_000),
         ("paid_on", [45_322, 45_400], "date", 1_706_659_200),
         ("x", DAYS.dt.strftime("%y%m%d").astype(int), "date", 741_830_400),

@@ -25,7 +25,9 @@ from bakeoff.tables.words import BLANKS, YES_NO, as_text, fold, label_key, name_
 Sample = dict[Any, int]  # cells that hold a value, with their counts
 FEW_VALUES = 10  # up to here, a word that recurs among numbers makes them all categories
 _CODE_NAME = re.compile(r"\b(id|code|zip|zipcode|postcode|plz|pincode)$")
-_DATE_NAME = re.compile(r"(?<!to )\b(date|datum|fecha|dt|dob|timestamp)\b|\b(day|at|on|time)$")
+_DATE_NAME = re.compile(
+    r"(?<!to )\b(date|datum|fecha|dt|dob|timestamp)\b|(?<!\bper )\b(day|at|on|time)$"
+)
 _CODE = re.compile(r"[a-z]{1,3}-?\d[\d.]*[a-z]?|\d[\d.]*-?(?![kmb]$)[a-z]\d*")
 
 
