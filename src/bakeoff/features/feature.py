@@ -103,6 +103,17 @@ class Feature:
         )
 
 
+def feature_name(columns: Sequence[str], part: str | None) -> str:
+    """From its columns' names, or from their labels."""
+    if part is None:
+        return columns[0]
+    if part == "age":
+        return f"years since {columns[0]}"
+    if len(columns) == 2:
+        return f"days from {columns[0]} to {columns[1]}"
+    return f"{columns[0]} ({part})"
+
+
 def decision_day(day: str | None = None) -> float:
     """The middle of that day's month, or of this one, so that ages do not move from run to run."""
     month = date.fromisoformat(str(day)[:10]) if day else date.today()
@@ -140,14 +151,16 @@ def plan_features(
         # The weekday of a customer's one signup would only mark that customer.
         if not _is_trait(typed[column.name], groups):
             parts = _calendar_parts(typed[column.name], timed[column.name])
-            features += [Feature(f"{column.name} ({part})", (column,), part) for part in parts]
+            features += [
+                Feature(feature_name([column.name], part), (column,), part) for part in parts
+            ]
         if column in long_ago and day is not None and not is_dated:
-            features.append(Feature(f"years since {column.name}", (column,), "age", day=day))
+            features.append(Feature(feature_name([column.name], "age"), (column,), "age", day=day))
     fullest = sorted(dates, key=lambda column: np.isnan(typed[column.name]).sum())
     for pair in combinations(fullest[:MAX_GAP_COLUMNS], 2):
         start, end = sorted(pair, key=lambda column: np.nanmedian(typed[column.name]))
         part = "exact days" if timed[start.name] and timed[end.name] else "days"
-        features.append(Feature(f"days from {start.name} to {end.name}", (start, end), part))
+        features.append(Feature(feature_name([start.name, end.name], part), (start, end), part))
     return [feature for feature in features if not is_constant(feature.values(typed))]
 
 

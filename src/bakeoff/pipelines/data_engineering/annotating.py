@@ -8,7 +8,7 @@ import pandas as pd
 
 from bakeoff.core.errors import InputError, listed, suggestion
 from bakeoff.features.derived import as_cells
-from bakeoff.features.feature import Feature
+from bakeoff.features.feature import Feature, feature_name
 from bakeoff.features.layout import Layout
 from bakeoff.parameters import Data, Label
 from bakeoff.tables.schema import Schema
@@ -71,9 +71,8 @@ def column_labels(table: Schema, data: Data) -> dict[str, Label]:
 
 
 def _labelled(feature: Feature, labels: Mapping[str, Label]) -> Feature:
-    title = feature.name
-    for column in feature.columns:
-        title = title.replace(column, labels.get(column, Label()).name or column, 1)
+    names = [labels.get(column, Label()).name or column for column in feature.columns]
+    title = feature_name(names, feature.part)
     own = {meaning(key): text for key, text in labels.get(feature.name, Label()).values.items()}
     values = (
         tuple(own.get(meaning(each), each) for each in feature.sources[0].labels) if own else ()
