@@ -154,8 +154,11 @@ class Encoded:
     """
 
     def __init__(self, encoder: Encoder, X: np.ndarray, rows: Rows | None = None) -> None:
-        self.encoder, self._rows = encoder, rows
-        self.X, self.with_codes = encoder.rules.without_codes(X), X
+        self.encoder, self.with_codes, self._rows = encoder, X, rows
+
+    @cached_property
+    def X(self) -> np.ndarray:
+        return self.encoder.rules.without_codes(self.with_codes)
 
     @property
     def rows(self) -> Rows:
@@ -167,7 +170,7 @@ class Encoded:
         return self.rows.y
 
     def __len__(self) -> int:
-        return len(self.X)
+        return len(self.with_codes)
 
     @property
     def has_weights(self) -> bool:
@@ -243,4 +246,7 @@ class Encoded:
 def encode_training(
     X: np.ndarray, rows: Rows, levels: np.ndarray, rules: Rules = Rules()
 ) -> Encoded:
-    return Encoded(replace(Encoder.fit(rules.without_codes(X), rows, levels), rules=rules), X, rows)
+    without_codes = rules.without_codes(X)
+    train = Encoded(replace(Encoder.fit(without_codes, rows, levels), rules=rules), X, rows)
+    train.X = without_codes  # which saves a second copy
+    return train

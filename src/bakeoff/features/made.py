@@ -68,9 +68,8 @@ class Combination:
         own = np.empty((width, len(y)), dtype=np.float32)
         for held, teaching in splits:
             own[:, held] = tables(teaching)[:, level[held]]
-        return cls(features, keys, tuple(tables(slice(None))), X[first][:, list(features)]), list(
-            own
-        )
+        values = X[np.ix_(first, features)]
+        return cls(features, keys, tuple(tables(slice(None))), values), list(own)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_index"}
@@ -122,10 +121,10 @@ def learn_made(
     train: Encoded, combined: Sequence[tuple[int, ...]], arithmetic: Sequence[Arithmetic]
 ) -> tuple[tuple[Made, ...], WithMade]:
     """The made features, and the training rows with them. No row's outcome reaches its own."""
-    deals = [
-        [(np.flatnonzero(held), np.flatnonzero(teaching)) for held, teaching in splits]
-        for splits in (teaching_splits(train.rows, seed) for seed in range(DEALS)[: len(combined)])
-    ]
+    deals = []
+    for seed in range(min(DEALS, len(combined))):
+        masks = teaching_splits(train.rows, seed)
+        deals.append([(np.flatnonzero(held), np.flatnonzero(teaching)) for held, teaching in masks])
     made: list[Made] = list(arithmetic)
     columns = [column for each in arithmetic for column in each.columns(train.X)]
     for position, features in enumerate(combined):

@@ -48,9 +48,9 @@ def date_spelling(sample: Sample) -> str:
     texts = [fold(as_text(cell)) for cell in sample]
     if all(map(COMPACT_MONTH.fullmatch, texts)) and len({text[4:] for text in texts}) >= 6:
         return "yyyymm"
-    if not all(map(SHORT_PARTS.fullmatch, texts)):
-        return ""
     found = [match for text in texts if (match := SHORT_PARTS.fullmatch(text))]
+    if len(found) < len(texts):
+        return ""
     first, middle, last = ({int(each[part]) for each in found} for part in ("year", "month", "day"))
     # Read the usual way, they would be the same few days of the month over some thirty years.
     if len(last) >= 20 and max(last) <= 31 and max(middle) <= 12 and len(first) < len(last) / 2:

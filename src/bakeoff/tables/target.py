@@ -9,7 +9,7 @@ import pandas as pd
 
 from bakeoff.core.errors import InputError, listed, suggestion
 from bakeoff.parameters import Data
-from bakeoff.tables.cells import Cells, distinct, map_cells
+from bakeoff.tables.cells import Cells, distinct
 from bakeoff.tables.words import BLANKS, NO_VALUE, as_text, match_column, meaning, name_words
 
 _OUTCOME_NAME = re.compile(
@@ -31,13 +31,14 @@ class Target:
         known = dict.fromkeys([*NO_VALUE, *map(meaning, self.ignored)], np.nan)
         known |= dict.fromkeys(map(meaning, self.others), 0.0)
         known |= dict.fromkeys(map(meaning, self.events), 1.0)
-        if strange := [as_text(cell) for cell in distinct(cells)[0] if meaning(cell) not in known]:
+        values, codes = distinct(cells)
+        if strange := [as_text(cell) for cell in values if meaning(cell) not in known]:
             raise InputError(
                 f"Column '{self.name}' has {listed(strange)}, which training did not meet: it knew "
                 f"{listed(self.events)} as the event and {listed(self.others)} as none. Correct "
                 "those cells, or empty them."
             )
-        return map_cells(cells, lambda cell: known[meaning(cell)])
+        return np.array([known[meaning(cell)] for cell in values], dtype=float)[codes]
 
 
 def find_target(table: pd.DataFrame, data: Data) -> Target:

@@ -95,10 +95,11 @@ def seal_test_rows(
         if data.group is not False:
             check_unit_of_draw(experiment, schema.columns, values, rows)
 
+    development_rows = rows.take(train)
     development = Unaudited(
         *_as_seen_in(train, schema, values),
         target=table.target,
-        rows=rows.take(train),
+        rows=development_rows,
         roles=roles,
         keys=table.cells[list({roles.id, roles.group} - {None})].iloc[train],
         coarse=grouping.coarse,
@@ -121,7 +122,7 @@ def seal_test_rows(
         tuple(segments),
     )
     warnings = (
-        *sample_warnings(rows.take(train), len(test)),
+        *sample_warnings(development_rows, len(test)),
         *grouping.warnings,
         *holdout.warnings,
         *_about_people(
@@ -146,11 +147,11 @@ def seal_test_rows(
             *unreadable,
             *grouping.notes,
             *holdout.notes,
-            *imbalance_notes(rows.take(train)),
+            *imbalance_notes(development_rows),
             *warnings,
         ),
         warnings=warnings,
-        event_rate=rows.take(train).event_rate,
+        event_rate=development_rows.event_rate,
         sampling=None
         if table.weights is None
         else Sampling(roles.weight, float(table.y.mean()), round(rows.all_weights[test].sum())),

@@ -50,18 +50,16 @@ def find_proxies(
     values = {each.name: values[each.name][sample] for each in (*protected, *columns)}
     # A date of birth tells an age as the date itself, whatever features are made of it.
     features = [
-        *plan_features(columns, values, day),
+        *(each for each in plan_features(columns, values, day) if len(each.columns) == 1),
         *(Feature(c.name, (c,)) for c in columns if c.kind == "date"),
     ]
     found: dict[str, Proxy] = {}
     for secret in protected:
         filled = ~np.isnan(values[secret.name])
         groups = list(_groups(secret, values[secret.name][filled]))
-        for feature in (each for each in features if len(each.columns) == 1 and groups):
-            probes = [
-                Probe(feature, feature.values(values)[filled], Rows(group.astype(np.int64)))
-                for group in groups
-            ]
+        for feature in features:
+            own = feature.values(values)[filled]
+            probes = [Probe(feature, own, Rows(group.astype(np.int64))) for group in groups]
             if told := [probe for probe in probes if probe.is_telling and probe.auc >= HINTS]:
                 auc = max(probe.auc for probe in told)
                 mean = np.average(
