@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from bakeoff.core.errors import InputError, suggestion
+from bakeoff.features.encoding import level_of
 from bakeoff.tables.cells import Cells, map_cells
 from bakeoff.tables.conventions import Told
 from bakeoff.tables.schema import UNSEEN, Column, Kind, Schema, Typed, pick_columns
@@ -136,9 +137,7 @@ def as_cells(column: Column, values: np.ndarray) -> np.ndarray:
     """Typed values, with a category's codes back as its labels."""
     if column.kind != "category":
         return values
-    return np.array([None, None, *column.labels], dtype=object)[
-        np.nan_to_num(values + 2).astype(int)
-    ]
+    return np.array([None, None, *column.labels], dtype=object)[level_of(values)]
 
 
 def _as_array(column: Column, values: np.ndarray, cells: Cells) -> pa.Array:

@@ -18,6 +18,7 @@ from bakeoff.tables.words import name_key, name_words
 MAX_GAP_COLUMNS = 8  # gaps are taken between this many date columns, the fullest ones
 LONG_AGO_YEARS = 15  # dates spread over so long are births or the like, not the rows' own
 BLURRED = 1000  # float32 blurs values that lie this many times their spread away from zero
+LARGEST = 1e30  # values are cut off here, well inside float32's range
 _BIRTH_NAME = re.compile(r"birth|\bdob\b|born|geburt|naissance|nacimiento|nascimento")
 _CALENDAR = {"weekday": tuple(calendar.day_name), "month": tuple(calendar.month_name[1:])}
 
@@ -200,7 +201,7 @@ def feature_matrix(
     with np.errstate(over="ignore"):
         for position, feature in enumerate(features):
             matrix[position] = feature.values(typed, day)
-    return np.clip(matrix, -1e30, 1e30, out=matrix).T
+    return np.clip(matrix, -LARGEST, LARGEST, out=matrix).T
 
 
 def is_constant(values: np.ndarray) -> bool:

@@ -82,7 +82,7 @@ def texts(cells: Cells) -> pd.Series:
         and isinstance(cells.dtype, np.dtype)
         and cells.dtype.kind in "iu"
     ):
-        return cells.astype("str").fillna("").reset_index(drop=True)
+        return cells.astype("str").reset_index(drop=True)
     return pd.Series(map_cells(cells, as_text, object), dtype="str")
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bakeoff.core.errors import InputError
 from bakeoff.tables.cells import Readings
+from bakeoff.tables.dates import DAY
 
 TYPOS = 0.1  # the share of proofs that may go against a convention and not unsettle it
 BEYOND_TRAINING = 1.5  # a share this many times training's largest is not a fraction
@@ -107,7 +108,7 @@ def in_zone(name: str, clock: np.ndarray, offsets: np.ndarray, zone: str, told: 
     zoned = ~np.isnan(offsets)
     if zone == "none":
         # Midnight is how a plain date is exported, whatever zone the export adds.
-        zoned &= clock % 86_400 != 0
+        zoned &= clock % DAY != 0
         if zoned.any() and not told.zone:
             raise InputError(
                 f"Column '{name}' has times with a zone, and training's had none. Say in which "

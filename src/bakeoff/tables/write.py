@@ -46,13 +46,13 @@ def write_csv(table: pd.DataFrame, path: Path, encoding: str = "utf-8") -> None:
             file.write(_lines([_csv_cells(cells) for _, cells in block.items()], ",", "\r\n"))
 
 
-def write_excel(table: pd.DataFrame, path: Path, *, sheet: str = "actions") -> None:
+def write_excel(table: pd.DataFrame, path: Path) -> None:
     """Write a workbook in which text, such as the id 00123, is stored as text."""
     if len(table) > EXCEL_ROWS:
         raise InputError(
             f"A sheet holds {EXCEL_ROWS:,} rows, not {len(table):,}. Write CSV instead."
         )
-    empty = zipfile.ZipFile(_workbook_with_header(table, sheet))
+    empty = zipfile.ZipFile(_workbook_with_header(table))
     before, end, after = empty.read(_SHEET).partition(b"</sheetData>")
     with (
         replacing(path) as scratch,
@@ -69,11 +69,11 @@ def write_excel(table: pd.DataFrame, path: Path, *, sheet: str = "actions") -> N
             page.write(end + after)
 
 
-def _workbook_with_header(table: pd.DataFrame, sheet: str) -> io.BytesIO:
+def _workbook_with_header(table: pd.DataFrame) -> io.BytesIO:
     import xlsxwriter
 
     with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
-        page = book.add_worksheet(sheet)
+        page = book.add_worksheet("actions")
         page.freeze_panes(1, 0)
         for position, name in enumerate(table.columns):
             page.set_column(position, position, 44 if name.startswith("reason") else 15)

@@ -22,6 +22,7 @@ SHARES, LATEST = 3, 12  # of a category's values, those with a share, and those 
 COMMON = 0.02  # the share of lines from which a category's value is common
 EARLIER = 1.9  # windows that a log has to reach back, for a change between two
 TYPING_LINES = 200_000
+MAX_FEATURES = 400  # of all logs together
 _KEY_NAME = re.compile(r"\b(?:u?u?id|guid|no|nr|number|key|ref|index)$|^unnamed")
 _BY_WINDOW: tuple[How, ...] = ("total", "mean", "highest", "lowest")
 
@@ -179,10 +180,10 @@ def nouns(log: str) -> tuple[str, str]:
     )
 
 
-def check_count(features: int, most: int = 400) -> None:
-    if features > most:
+def check_count(features: int) -> None:
+    if features > MAX_FEATURES:
         raise InputError(
-            f"The logs would give {features:,} features; the limit is {most}. Name fewer "
+            f"The logs would give {features:,} features; the limit is {MAX_FEATURES}. Name fewer "
             "history.windows, or list columns in a log's exclude."
         )
 

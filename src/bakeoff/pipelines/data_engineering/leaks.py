@@ -5,7 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from bakeoff.pipelines.data_engineering.probes import GIVES_AWAY, MIN_EVENTS, Probe, either_way
+from bakeoff.pipelines.data_engineering.probes import (
+    GIVES_AWAY,
+    MIN_EVENTS,
+    Probe,
+    either_way,
+    has_rarer_outcome,
+)
 
 SUSPECT, FAR_AHEAD = 0.89, 0.10
 PURE = 0.995
@@ -94,7 +100,7 @@ def _gives_away(probe: Probe) -> str | None:
     if probe.auc >= GIVES_AWAY:
         return f"{subject(probe)} gives the outcome away (AUC {probe.auc:.2f})."
     # The commonest value against all others: a refund, say, that is 0 unless the event happened.
-    bands = probe.bands(20)
+    bands = probe.bands()
     if (share := _settled((bands != np.bincount(bands).argmax()).astype(int), probe.y)) >= 0.5:
         return f"It departs from its usual value for one outcome only, in {share:.0%} of its rows."
     return None
@@ -102,6 +108,6 @@ def _gives_away(probe: Probe) -> str | None:
 
 def _settled(side: np.ndarray, y: np.ndarray) -> float:
     """The share of the rarer outcome that lies on a side with no other outcome."""
-    rare = y == (y.mean() < 0.5)
+    rare = has_rarer_outcome(y)
     hits, rows = np.bincount(side, rare), np.bincount(side)
     return float(hits[(hits >= PURE * rows) & (hits >= MIN_EVENTS)].sum() / rare.sum())

@@ -9,12 +9,13 @@ import pandas as pd
 
 from bakeoff.core.rows import Rows
 from bakeoff.features.encoding import cross_fitted_rates, level_of
-from bakeoff.features.feature import Feature
+from bakeoff.features.feature import LARGEST, Feature
 from bakeoff.stats.comparison import beyond_luck
 from bakeoff.stats.metrics import roc_auc
 
 GIVES_AWAY = 0.985  # an AUC that honest columns do not reach
 MIN_EVENTS = 15  # below this, chance alone finds a perfect pair
+BANDS = 20
 
 
 @dataclass
@@ -29,7 +30,7 @@ class Probe:
     def y(self) -> np.ndarray:
         return self.rows.y
 
-    def bands(self, count: int) -> np.ndarray:
+    def bands(self, count: int = BANDS) -> np.ndarray:
         """A small whole number per row: its category, its value, or its band of values."""
         if self.feature.labels:
             return level_of(self.values)
@@ -47,7 +48,7 @@ class Probe:
     @cached_property
     def auc(self) -> float:
         """What it reaches alone: as an order, or by the event rates of its bands."""
-        banded = roc_auc(self.y, cross_fitted_rates(self.bands(20), self.rows))
+        banded = roc_auc(self.y, cross_fitted_rates(self.bands(), self.rows))
         return max(banded, 0.5 if self.feature.labels else either_way(self.y, self.filled))
 
     @cached_property
@@ -67,15 +68,19 @@ class Probe:
 def as_matrix(probes: Sequence[Probe], most: int) -> tuple[np.ndarray, Rows, np.ndarray]:
     """A sample as a model takes it: the matrix, its rows, and each feature's count of levels."""
     sample = sample_rows(probes[0].y, most)
-    X = np.column_stack([probe.values[sample] for probe in probes]).clip(-1e30, 1e30)
+    X = np.column_stack([probe.values[sample] for probe in probes]).clip(-LARGEST, LARGEST)
     levels = np.array([len(probe.feature.labels) for probe in probes])
     return X.astype(np.float32), probes[0].rows.take(sample), levels
+
+
+def has_rarer_outcome(y: np.ndarray) -> np.ndarray:
+    return y == (1 if y.mean() < 0.5 else 0)
 
 
 def sample_rows(y: np.ndarray, most: int) -> np.ndarray:
     """Up to `most` rows, half of them from the rarer class where it has that many."""
     order = np.random.default_rng(0).permutation(len(y))
-    rare = y[order] == (y.mean() < 0.5)
+    rare = has_rarer_outcome(y)[order]
     first = order[rare][: most // 2]
     return np.sort(np.append(first, order[~rare][: most - len(first)]))
 

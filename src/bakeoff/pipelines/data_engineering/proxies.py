@@ -96,7 +96,7 @@ def _settles(probe: Probe) -> bool:
     """As `Husband` and `Wife` settle a person's sex, though `Own child` does not."""
     if not probe.feature.labels or probe.auc < SETTLED_AUC:
         return False
-    band = probe.bands(20)
+    band = probe.bands()
     rows = np.bincount(band)
     share = np.bincount(band, probe.y) / np.maximum(rows, 1)
     inside, outside = ((rows >= FEWEST_ROWS) & pure for pure in (share >= PURE, share <= 1 - PURE))

@@ -45,18 +45,17 @@ def take_snapshots(
         dates = snapshots.snapshot_dates(lines, outcome, history.snapshots, today)
         check_is_whole(lines, snapshots.complete_until(lines, today))
     active = [snapshots.active_keys(lines, outcome, date) for date in dates]
-    notes = []
+    ever, notes = np.unique(np.concatenate(active)), []
     if lines.extent.later_strays:
         notes.append(
             f"{lines.extent.later_strays:,} lines of '{outcome.log}' trickle in after "
             f"{day_of(lines.extent.end - DAY)}, which is taken as its end."
         )
     if table is None:
-        keys, ids = snapshots.ids_of(lines, np.unique(np.concatenate(active)))
+        keys, ids = snapshots.ids_of(lines, ever)
         table = pd.DataFrame({id_: ids})
     else:
         keys = _unique_keys(table, id_)
-        ever = np.unique(np.concatenate(active))
         strangers = np.count_nonzero(~np.isin(ever, keys))
         if strangers > STRANGERS * len(ever) and not history.logs[outcome.log].partial:
             raise InputError(

@@ -11,12 +11,13 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from bakeoff.pipelines.data_engineering.pairs import leaking_made_feature, leaking_pairs
-from bakeoff.pipelines.data_engineering.probes import GIVES_AWAY, Probe
+from bakeoff.pipelines.data_engineering.probes import GIVES_AWAY, Probe, has_rarer_outcome
 from bakeoff.pipelines.data_engineering.witness import Testimony, Witness
 from bakeoff.stats.comparison import auc_noise
 from bakeoff.stats.metrics import Ranking
 
 NEAR_PERFECT = 0.995
+HIGHEST_AUC = 0.9999  # the normal quantile of 1 is infinite
 STILL_HIGH = 0.90  # once a leak is found, the search goes on down to this AUC
 ORDINARY = 0.85
 UNCANNY = 0.95  # from this AUC, features that are weak alone are suspect together
@@ -99,7 +100,7 @@ class Search:
                 continue
             gone = [*family, *found]
             with_it, without = self.auc_without(gone), self.auc_without([*gone, probe.feature.name])
-            gain = ndtri(min(with_it, 0.9999)) ** 2 - ndtri(min(without, 0.9999)) ** 2
+            gain = ndtri(min(with_it, HIGHEST_AUC)) ** 2 - ndtri(min(without, HIGHEST_AUC)) ** 2
             if with_it - without >= MISSED and gain >= JOINT * ndtri(probe.auc) ** 2:
                 found[probe.feature.name] = (
                     f"It moves with '{kin.feature.name}', and tells far more in company than alone."
@@ -142,15 +143,14 @@ class Search:
 
     def _synergy(self, core: list[int]) -> float:
         """How many times further the core parts the outcomes than its features add up to alone."""
-        alone = ndtri(np.clip([self._probes[k].auc for k in core], 0.5, 0.9999))
-        return float(
-            ndtri(min(self._witness.ask(core).auc, 0.9999)) / max(np.linalg.norm(alone), 0.1)
-        )
+        alone = ndtri(np.clip([self._probes[k].auc for k in core], 0.5, HIGHEST_AUC))
+        together = ndtri(min(self._witness.ask(core).auc, HIGHEST_AUC))
+        return float(together / max(np.linalg.norm(alone), 0.1))
 
     def _settles(self, said: Testimony) -> bool:
         """Whether it is certain of most of the rarer outcome, far more than its AUC explains."""
         y = self._witness.y
-        rare = y == (y.mean() < 0.5)
+        rare = has_rarer_outcome(y)
         ranking = Ranking(rare.astype(int), said.risk if y.mean() < 0.5 else -said.risk)
         share = (
             ranking.events[0][ranking.events[0] >= 0.99 * ranking.rows[0]].max(initial=0)

@@ -11,7 +11,7 @@ from bakeoff.features.text import cross_fitted_text_scores, fit_text_score
 from bakeoff.pipelines.data_engineering.entities import MANY
 from bakeoff.pipelines.data_engineering.identifiers import Ruling
 from bakeoff.pipelines.data_engineering.leaks import PURE, STRAYS
-from bakeoff.pipelines.data_engineering.probes import MIN_EVENTS, either_way
+from bakeoff.pipelines.data_engineering.probes import MIN_EVENTS, either_way, has_rarer_outcome
 from bakeoff.pipelines.data_engineering.profiles import ColumnProfile
 from bakeoff.stats.comparison import beyond_luck
 from bakeoff.stats.metrics import roc_auc
@@ -85,7 +85,7 @@ def rule_out(text: ScoredText, y: np.ndarray) -> Ruling | None:
 
 def _share_given_away(ngrams: sparse.csr_array, y: np.ndarray) -> float:
     """Honest words each lean towards an outcome. Words written afterwards belong to it."""
-    rare = y == (y.mean() < 0.5)
+    rare = has_rarer_outcome(y)
     own = ngrams[rare]
     hits, strays = (np.bincount(each.indices, minlength=SLOTS) for each in (own, ngrams[~rare]))
     is_common = hits >= max(MIN_EVENTS, COMMON * rare.sum())
