@@ -193,9 +193,8 @@ def _parse_dates(cells: Cells, middle_year: int, spelling: str) -> Readings:
     found.customary = "day" if any(date.dotted for date in dates) else None
     found.has_short_years = any(date.short_year for date in dates)
     if any(date.offset is not None for date in dates):
-        found.offsets = np.array([date.offset if date else None for date in parsed], dtype=float)[
-            codes
-        ]
+        offsets = [date.offset if date else None for date in parsed]
+        found.offsets = np.array(offsets, dtype=float)[codes]
     return found
 
 

@@ -22,10 +22,8 @@ def split_clock(text: pd.Series) -> tuple[pd.Series, np.ndarray]:
     else:
         parts = compute.extract_regex(cells, _CLOCK)
         day, half, zone = (compute.struct_field(parts, name) for name in ("day", "half", "zone"))
-        start, hour = (
-            compute.binary_join_element_wise(day, zone, " 00:00:00"),
-            _number(parts, "hour"),
-        )
+        start = compute.binary_join_element_wise(day, zone, " 00:00:00")
+        hour = _number(parts, "hour")
         is_am, is_pm = (
             np.asarray(compute.match_substring(half, each).fill_null(False)) for each in "AP"
         )

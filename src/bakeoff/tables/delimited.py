@@ -58,10 +58,8 @@ def delimited_pieces(path: Path, request: Request, size: int) -> Iterator[pd.Dat
                 table = _parse(_as_bytes(text, head), head)
                 yield source.attach(table, separator=head.shape.separator)
                 first_line = head.shape.first_line + text.count("\n")
-                head, text = (
-                    head._replace(shape=head.shape._replace(first_line=first_line)),
-                    file.read(size),
-                )
+                head = head._replace(shape=head.shape._replace(first_line=first_line))
+                text = file.read(size)
     except UnicodeError as error:
         raise InputError(
             f"{path.name} is not {encoding} throughout. Save it as CSV UTF-8, or {REMEDY}."

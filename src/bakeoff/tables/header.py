@@ -34,7 +34,8 @@ def find_header(top: Sequence[Sequence[Any]], request: Request) -> int:
         if count and (count >= 0.75 * widest or unnamed_index):
             # Numbers under a row of words are data: the header lacks a name, and is that row.
             above = position > 0 and distinct[position - 1] > widest / 2
-            position -= above and any(parse_number(cell) for cell in row)
+            if above and any(parse_number(cell) for cell in row):
+                position -= 1
             near = range(position, min(position + 3, len(top)))
             best = max(near, key=lambda k: wanted_in(top[k], request))
             is_data = any(parse_number(cell) for cell in top[best])
@@ -138,8 +139,10 @@ def _describes_columns(table: pd.DataFrame) -> bool:
     def is_value(cell: Any) -> bool:
         return parse_number(cell) is not None or parse_date(cell) is not None
 
+    if len(table) < 2:
+        return False
     words = typed = 0
-    for first, *rest in table.head(21).to_numpy(dtype=object).T if len(table) > 1 else ():
+    for first, *rest in table.head(21).to_numpy(dtype=object).T:
         if is_value(first):
             return False
         typed += label_key(first) not in NO_VALUE

@@ -32,10 +32,8 @@ SAMPLE = 500  # filled cells from which a column's type is drafted; all its cell
 def infer_schema(table: pd.DataFrame, data: Data) -> tuple[Schema, Typed]:
     """Decide every column's type and conventions, and read the table by them."""
     forced = {find_column(name, table, "data.types"): kind for name, kind in data.types.items()}
-    told, by_commas = (
-        Told(data.decimal, data.day_first, data.percent),
-        Source.of(table).writes_points,
-    )
+    told = Told(data.decimal, data.day_first, data.percent)
+    by_commas = Source.of(table).writes_points
     columns, readings = {}, {}
     for name, cells in table.items():
         columns[name] = column = _draft(name, cells, forced.get(name))

@@ -39,6 +39,7 @@ from bakeoff.tables.words import BLANKS, YES_NO, as_text, label_key, match_colum
 Kind = Literal["number", "flag", "category", "date", "text"]
 UNSEEN = -1.0  # the code of a category that training did not meet
 LONG_ROWS = 50_000
+LARGEST_FRACTION = 2  # a column with no larger number is taken to hold shares, not points
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Column:
         if self.kind == "flag":
             return np.where(found.unreadable, self.yes_share, values)
         # Where training had no sign, 83.7% is 0.837 among fractions and 83.7 among larger numbers.
-        points = found.percent if self.percent or self.largest <= 2 else None
+        points = found.percent if self.percent or self.largest <= LARGEST_FRACTION else None
         if self.percent and self.bare_scale(values, found, told) == "points":
             return values / 100
         return values if points is None else np.where(points, values / 100, values)
@@ -224,7 +225,8 @@ class Schema:
                 elif column.convention:
                     now_by_commas = by_commas and not self.comma_separated
                     convention = later_convention(name, readings, trained, now_by_commas)
-                    typed.resaved.extend([name] if convention != column.convention else [])
+                    if convention != column.convention:
+                        typed.resaved.append(name)
                 else:
                     convention = first_convention(
                         found, usual_conventions(readings.values(), False)

@@ -33,12 +33,9 @@ def read_workbook(path: Path, request: Request, *, has_merged_cells: bool) -> pd
             f"{path.name} cannot be opened as a workbook ({error}). Save it again, without a "
             "password."
         ) from error
-    merged = {
-        name: sheet.merged_cell_ranges or [] if has_merged_cells else []
-        for name, sheet in sheets.items()
-    }
     for name, grid in grids.items():
-        _fill_merged(grid, merged[name])
+        if has_merged_cells:
+            _fill_merged(grid, sheets[name].merged_cell_ranges or [])
         if request.header_row is None:
             del grid[: next((k for k, row in enumerate(grid) if any(map(as_text, row))), 0)]
 

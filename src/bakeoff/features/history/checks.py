@@ -85,9 +85,8 @@ def check_is_whole(lines: Lines, until: float) -> None:
     for start, end in extent.holes:
         if start + extent.quiet < until:
             raise InputError(
-                f"It has no line from {day_of(start)} to {day_of(end - DAY)}, so a "
-                "part seems to be "
-                f"missing. Export it again. {remedy}"
+                f"It has no line from {day_of(start)} to {day_of(end - DAY)}, so a part seems to "
+                f"be missing. Export it again. {remedy}"
             )
     if until > extent.end + max(extent.usual_gap, 2 * DAY):
         lines.notes.append(

@@ -96,9 +96,8 @@ def keys_of_rows(cells: Cells, id_: str, moments: np.ndarray | float = 0.0) -> n
         rows = rows.drop_duplicates()
         if (alike := rows.duplicated(["key", "moment"], keep=False)).any():
             raise InputError(
-                f"'{id_}' has {listed(rows[alike].sort_values('key')['id'], 2)}, which "
-                "differ only in "
-                "letter case or leading zeros, and so would share their lines. Write them alike "
+                f"'{id_}' has {listed(rows[alike].sort_values('key')['id'], 2)}, which differ only "
+                "in letter case or leading zeros, and so would share their lines. Write them alike "
                 "if they are one; if not, give them ids that differ by more."
             )
     return keys.hashes
@@ -182,7 +181,8 @@ def load_lines(
         lack = f"{count:,} of {lines.count:,} lines have no {what}"
         if count > most * lines.count:
             raise InputError(f"{lack}. Correct or remove them, or name another column.")
-        lines.notes += [f"{lack}, and are left out."] if count else []
+        if count:
+            lines.notes.append(f"{lack}, and are left out.")
     lines.notes += [
         f"'{name}' has {count:,} unreadable cells, taken as missing."
         for name, count in unreadable.items()

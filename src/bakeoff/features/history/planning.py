@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -78,9 +77,8 @@ def plan_columns(
     used = replace(schema, columns=(moment, *numbers, *categories))
     reasons = ", ".join(f"'{each}' ({why})" for each, why in left_out.items())
     notes = [f"No features are made of {reasons}."] if left_out else []
-    return LogRecipe(
-        name, key, time, settings.delay_days, used, quiet_days=settings.quiet_days
-    ), notes
+    recipe = LogRecipe(name, key, time, settings.delay_days, used, quiet_days=settings.quiet_days)
+    return recipe, notes
 
 
 def _why_not(column: Column, values: np.ndarray) -> str:
@@ -147,7 +145,11 @@ def _of_category(
     if common:
         yield Aggregate(f"{name} of the last {one}", "latest", name, labels=tuple(sorted(common)))
     # Of two values, the share of the commoner would only mirror the other's.
-    for label in common[1:] if len(common) == 2 else common[: SHARES + (len(common) == SHARES + 1)]:
+    if len(common) == 2:
+        shared = common[1:]
+    else:
+        shared = common if len(common) <= SHARES + 1 else common[:SHARES]
+    for label in shared:
         for days in windows:
             words = f"share of {many} with {name} = {label} {_within(days)}"
             yield Aggregate(words, "share", name, days, (label,))
@@ -163,11 +165,7 @@ def _common(lines: Lines, name: str, before: float) -> list[str]:
     )
     labels = lines.labels[name]
     found = zip(counts[0].to_pylist(), counts[1].to_pylist(), strict=True)
-    return list(
-        islice(
-            (labels[each] for each, share in found if share >= COMMON and each in labels), LATEST
-        )
-    )
+    return [labels[each] for each, share in found if share >= COMMON and each in labels][:LATEST]
 
 
 def nouns(log: str) -> tuple[str, str]:

@@ -113,9 +113,8 @@ def _directions(
                 ):
                     raise InputError(
                         f"'{feature.name}' is derived from '{column}', and could move the risk "
-                        "against "
-                        "a direction in data.monotone. Remove it from data.derived, or remove that "
-                        "direction."
+                        "against a direction in data.monotone. Remove it from data.derived, or "
+                        "remove that direction."
                     )
     return found
 

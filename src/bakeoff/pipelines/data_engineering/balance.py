@@ -34,7 +34,8 @@ def check_random(
     sample = evenly_spaced(len(rows), at_most=MOST_ROWS)
     X, rows, levels = X[sample], rows.take(sample), layout.levels
     # Two arms tell the same of each other.
-    tests = [_ArmTest(rows, arm) for arm in range(len(experiment.arms) == 2, len(experiment.arms))]
+    arms = [1] if len(experiment.arms) == 2 else range(len(experiment.arms))
+    tests = [_ArmTest(rows, arm) for arm in arms]
     sizes = {
         column.name: [
             test.size(view)
@@ -148,7 +149,6 @@ def _refuse(experiment: Experiment, cause: str) -> None:
         f"No effect can be claimed, since '{experiment.treatment}' does not look random: {cause}. "
         "A difference in outcomes may then come from who was picked. If such a column was filled "
         "in after the campaign, list it in data.exclude (--exclude). If the arms were drawn at "
-        "random within "
-        "its values, name it in data.block. If they were not drawn at random, excluding it only "
-        "hides the fault: run a randomised trial."
+        "random within its values, name it in data.block. If they were not drawn at random, "
+        "excluding it only hides the fault: run a randomised trial."
     )

@@ -14,7 +14,8 @@ def plan_derived(
 ) -> Derived:
     """An amount that is no column's name is an expression, and gives a column of that name."""
     derived = Derived()
-    for name in dates_of_snapshots(schema) if snapshots else ():
+    dates = dates_of_snapshots(schema) if snapshots else []
+    for name in dates:
         # The table is as it is today. A date that still lay ahead at a snapshot was not known then.
         column = '"{}"'.format(name.replace('"', '""'))
         text = f"CASE WHEN {column} < {AS_OF} THEN {AS_OF} - {column} END"

@@ -68,10 +68,10 @@ def group_rows(
         copies = _copies(features, known)
         # A leak makes rows with one outcome alike, and hides what a model would remember.
         if copies.size and len(honest := _without_leaks(features)) < len(features):
-            features, copies = honest, _copies(honest, known) if honest else copies[:, :0]
-        if copies.size and _are_remembered(
-            features, known, joined := _join([*links, copies], rows)
-        ):
+            features = honest
+            copies = _copies(honest, known) if honest else copies[:, :0]
+        joined = _join([*links, copies], rows) if copies.size else known
+        if copies.size and _are_remembered(features, known, joined):
             count = len(np.unique(known)) - len(np.unique(joined))
             if own_holdout and _holdout_asks_about_known_rows(features[0].y, joined):
                 found.warnings.append(PARTED.format(count))

@@ -116,11 +116,8 @@ def open_to_doubt(probes: Sequence[Probe], recipe: Recipe) -> list[Probe]:
     """
     if recipe.outcome is None:
         return list(probes)
-    aggregates, rng, doubtful = (
-        {each.name: each for each in recipe.aggregates},
-        np.random.default_rng(0),
-        [],
-    )
+    aggregates = {each.name: each for each in recipe.aggregates}
+    rng, doubtful = np.random.default_rng(0), []
     for probe in probes:
         aggregate, gaps = aggregates.get(probe.feature.name), np.isnan(probe.values)
         if aggregate is None:

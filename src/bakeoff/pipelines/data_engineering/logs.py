@@ -29,6 +29,7 @@ from bakeoff.tables.words import find_column, match_column
 
 logger = logging.getLogger(__name__)
 NO_TABLE = "No table is named. Set data.file in the client's parameters.yml."
+BEFORE_ANY_LINE = -1e10  # seconds since 1970: the year 1653
 
 
 @dataclass(frozen=True)
@@ -140,8 +141,8 @@ def _own_decisions(table: pd.DataFrame, data: Data, history: History) -> _Decisi
         schema, typed = infer_schema(table[[time]], data.model_copy(update={"types": types}))
         if schema[time].kind == "date":
             # A row without a date gets no lines. If it has an outcome, the split refuses it.
-            moments = typed.values[time]
-            return _Decisions(table, id_, keys, np.nan_to_num(moments, nan=-1e10), keys, schema)
+            moments = np.nan_to_num(typed.values[time], nan=BEFORE_ANY_LINE)
+            return _Decisions(table, id_, keys, moments, keys, schema)
     if history.as_of is None:
         raise InputError(
             "Nothing says when the rows were decided, so lines from after their outcome could "

@@ -279,8 +279,7 @@ def _about_people(names: list[str], roles: Roles) -> list[str]:
         return []
     return [
         f"By its name, {listed(found)} may be a trait that decisions must not rest on. If so, "
-        "list it "
-        "in data.protected; if not, in data.keep."
+        "list it in data.protected; if not, in data.keep."
     ]
 
 

@@ -32,7 +32,7 @@ class Roles:
     amounts: dict[str, str]  # the column of each amount that has one
     weight: str | None = None
     are_snapshots: bool = False
-    is_in_order: bool = True  # false where the time only says which lines of a log were known
+    is_in_order: bool = True  # false where an experiment's own holdout need not be the later rows
     known_key: str | None = None  # a key that repeats, though the rows are not grouped by it
     texts: tuple[str, ...] = ()  # free text, which enters as a score
 
@@ -51,12 +51,11 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
 
     def find_all(names: tuple[str, ...], setting: str) -> list[str]:
         """A log's name stands for its features, and `log.column` for those of that column."""
-        return [
-            column
-            for name in names
-            for column in (name not in schema.names and recipe.made_of(name))
-            or [find(name, setting)]
-        ]
+        columns = []
+        for name in names:
+            made = [] if name in schema.names else recipe.made_of(name)
+            columns += made or [find(name, setting)]
+        return columns
 
     kept = frozenset(find_all(data.keep, "data.keep"))
     weight = optional(data.weight, "data.weight")
@@ -65,15 +64,12 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
     incumbent = optional(data.incumbent, "data.incumbent")
     test_column = optional(split.test_column, "split.test_column")
     protected = tuple(find(name, "data.protected") for name in data.protected)
-    treatment, block = (
-        optional(data.treatment, "data.treatment"),
-        optional(data.block, "data.block"),
-    )
+    treatment = optional(data.treatment, "data.treatment")
+    block = optional(data.block, "data.block")
     if time and schema[time].kind == "category":
         raise InputError(
             f"data.time names '{time}', whose values ({', '.join(schema[time].labels[:3])}) have "
-            "no "
-            "order. Name a column of numbers or dates, or set its type in data.types."
+            "no order. Name a column of numbers or dates, or set its type in data.types."
         )
 
     told = _made_for_use(table)
@@ -94,7 +90,8 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
         (group, Ruling("group", "Rows that share it stay on one side of every split.")),
         (id_, Ruling("identifier", "Carried to the outputs as the id.")),
     ):
-        told |= {name: ruling} if name else {}
+        if name:
+            told[name] = ruling
     if clash := sorted(kept & told.keys()):
         raise InputError(
             f"'{clash[0]}' is in data.keep, but another setting makes it no feature "
@@ -112,18 +109,18 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
             "With history.outcome the latest snapshot is the test. Remove split.test_column."
         )
     return Roles(
-        told,
-        kept,
-        id_,
-        group,
-        time,
-        incumbent,
-        protected,
-        test_column,
-        amounts,
-        weight,
-        bool(recipe.outcome),
-        not (treatment and test_column),
+        out=told,
+        kept=kept,
+        id=id_,
+        group=group,
+        time=time,
+        incumbent=incumbent,
+        protected=protected,
+        test_column=test_column,
+        amounts=amounts,
+        weight=weight,
+        are_snapshots=bool(recipe.outcome),
+        is_in_order=not (treatment and test_column),
     )
 
 
@@ -137,7 +134,8 @@ def _made_for_use(table: TypedTable) -> dict[str, Ruling]:
     }
     if recipe.logs and not recipe.time:
         found[AS_OF] = Ruling("time", "The decision date. Only earlier lines count.")
-    for name in dates_of_snapshots(table.schema) if recipe.outcome else ():
+    dates = dates_of_snapshots(table.schema) if recipe.outcome else []
+    for name in dates:
         if name not in table.derived.names:
             found[name] = Ruling("date", f"Gives '{days_since(name)}', once it lies in the past.")
     return found

@@ -36,11 +36,10 @@ def find_trend(development: Development, dates: dict[str, np.ndarray]) -> Trend 
     for name in sorted(shifts, key=lambda name: -shifts[name])[:MAX_DATES]:
         moments, rows = usable[name], development.rows
         latest = _latest(moments, LATEST)
-        forward = _forward(development, moments)
-        decays = forward is not None and forward[2] >= SURE and forward[1] - forward[0] >= AUC_DROP
+        latest_auc, mixed_auc, z = _forward(development, moments)
+        decays = z >= SURE and mixed_auc - latest_auc >= AUC_DROP
         if shifts[name] >= SURE or decays:
-            aucs = forward[:2] if forward else (np.nan, np.nan)
-            return Trend(name, rows.event_rate, rows.take(latest).event_rate, *aucs)
+            return Trend(name, rows.event_rate, rows.take(latest).event_rate, latest_auc, mixed_auc)
     return None
 
 
@@ -62,8 +61,11 @@ def _shift(development: Development, moments: np.ndarray) -> float:
     return clearest
 
 
-def _forward(development: Development, moments: np.ndarray) -> tuple[float, float, float] | None:
-    """The AUC on the latest rows after training on earlier ones; with dates mixed; the gap's z."""
+def _forward(development: Development, moments: np.ndarray) -> tuple[float, float, float]:
+    """The AUC on the latest rows after training on earlier ones; with dates mixed; the gap's z.
+
+    All are NaN where the rows are too few.
+    """
     kept = np.random.default_rng(0).permutation(len(moments))[:TREND_ROWS]
     X, levels = development.X[kept, :MAX_FEATURES], development.layout.levels[:MAX_FEATURES]
     times = np.nan_to_num(moments[kept], nan=np.nanmin(moments))
@@ -71,7 +73,7 @@ def _forward(development: Development, moments: np.ndarray) -> tuple[float, floa
     fold = hold_out(rows, TESTED, seed=0)
     mixed = Witness.across_folds(X, levels, rows)
     if mixed is None or len(fold.train) < len(fold.test) or not has_both_classes(rows, fold):
-        return None
+        return np.nan, np.nan, np.nan
     y = rows.y[fold.test]
     latest, usual = Witness(X, levels, rows, [fold]).ask().auc, mixed.ask().auc
     return latest, usual, (usual - latest) / auc_noise(y)

@@ -42,7 +42,8 @@ def judge(
         held |= _relatives(rest, held)
     if search and (family := held or found.reasons):
         accomplices = search.accomplices(family)
-        held |= (family | accomplices) if accomplices else {}
+        if accomplices:
+            held |= family | accomplices
 
     verdicts = Verdicts()
     for decision, reasons in (("leak", dropped), ("held", held)):
@@ -100,10 +101,9 @@ def _relatives(probes: Sequence[Probe], held: Collection[str]) -> dict[str, str]
     """Beside held columns, those that would pass by themselves are asked about too."""
     rest = leaks.without(probes, held)
     weakest = min(max(p.auc for p in probes if name in p.feature.columns) for name in held)
+    reason = "Alone, it is about as strong as the held columns (AUC {:.2f})."
     found = {
-        probe.feature.columns[
-            0
-        ]: f"Alone, it is about as strong as the held columns (AUC {probe.auc:.2f})."
+        probe.feature.columns[0]: reason.format(probe.auc)
         for probe in rest
         if len(probe.feature.columns) == 1
         and min(weakest, probe.auc) >= AS_STRONG
