@@ -68,7 +68,7 @@ class Combination:
         own = np.empty((width, len(y)), dtype=np.float32)
         for held, teaching in splits:
             own[:, held] = tables(teaching)[:, level[held]]
-        values = X[np.ix_(first, features)]
+        values = X[np.ix_(first, np.array(features))]
         return cls(features, keys, tuple(tables(slice(None))), values), list(own)
 
     def __getstate__(self) -> dict[str, Any]:
