@@ -9,6 +9,11 @@ from bakeoff.core.weights import Weights, or_ones
 from bakeoff.stats.metrics import log_losses
 
 
+def standard_error(influence: np.ndarray, groups: np.ndarray | None) -> float:
+    """Of the metric that the rows have this influence on. A group's rows move it together."""
+    return float(np.linalg.norm(influence if groups is None else np.bincount(groups, influence)))
+
+
 def on_mean(values: np.ndarray, weights: Weights = None) -> np.ndarray:
     weights = or_ones(weights, len(values))
     return (values - np.average(values, weights=weights)) * weights / weights.sum()

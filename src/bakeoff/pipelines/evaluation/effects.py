@@ -13,6 +13,7 @@ from bakeoff.policy.allocation import best_first, pick
 from bakeoff.policy.amounts import Amounts
 from bakeoff.policy.effects import Effects, measured_benefits, measured_gains, with_effects
 from bakeoff.stats.effects import HARM, doubly_robust, event_rates, mean_among, qini
+from bakeoff.stats.influence import standard_error
 from bakeoff.stats.intervals import Estimate, Z
 
 POINTS = 100
@@ -129,10 +130,7 @@ def qinis(trial: Trial) -> tuple[Estimates, Estimates]:
     }
 
     def estimate(area: float, influence: np.ndarray) -> Estimate:
-        groups = trial.rows.groups
-        reach = Z * float(
-            np.linalg.norm(influence if groups is None else np.bincount(groups, influence))
-        )
+        reach = Z * standard_error(influence, trial.rows.groups)
         return Estimate(area, area - reach, area + reach)
 
     ours, our_influence = found[trial.champion]

@@ -9,7 +9,7 @@ import pandas as pd
 from bakeoff.core.rows import Rows
 from bakeoff.pipelines.handoffs import Decision, Development, Periods, SealedRows, Shortlist
 from bakeoff.stats.drift import stability_index
-from bakeoff.stats.influence import on_roc_auc
+from bakeoff.stats.influence import on_roc_auc, standard_error
 from bakeoff.stats.intervals import Z, mean_estimate, rate_estimate
 from bakeoff.stats.metrics import roc_auc
 from bakeoff.tables.schema import Column
@@ -118,9 +118,7 @@ def _measure(stage: Stage, inside: np.ndarray) -> dict[str, float]:
     }
     if rows.rarer_outcome_count >= FEWEST_EVENTS:
         auc, influence = roc_auc(rows.y, risk, rows.weights), on_roc_auc(rows.y, risk, rows.weights)
-        reach = Z * np.linalg.norm(
-            influence if rows.groups is None else np.bincount(rows.groups, influence)
-        )
+        reach = Z * standard_error(influence, rows.groups)
         estimates["roc_auc"] = auc, max(auc - reach, 0), min(auc + reach, 1)
     if stage.gain is not None:
         estimates["profit_per_1000"] = mean_estimate(

@@ -66,7 +66,7 @@ def finalise(
             Member(m, w, p) for m, w in used.items() if (p := own_refits[m].predictor) is not None
         ]
         assert encoder is not None
-        edges = {k: v for m in used for k, v in grid_edges(*_tuned(entries[m])).items()}
+        edges = {k: v for m in used for k, v in grid_edges(*entries[m].tuned).items()}
         finalists[name] = Finalist(
             title=entries[name].title,
             fitted=Fitted(name, encoder, tuple(fitted), intercept, calibration, kept),
@@ -105,15 +105,9 @@ def shipped_setting(
     return ", ".join(f"{member.name}={member.weight:.2f}" for member in members)
 
 
-def _tuned(entry: Entry) -> tuple[Candidate, Setting]:
-    assert entry.candidate is not None
-    chosen, learnt = entry.favourite
-    return entry.candidate, entry.candidate.settings[chosen] | learnt
-
-
 def _recipe(entry: Entry, engine: Engine, plan: FoldPlan) -> tuple[Candidate, Setting]:
     """The setting with which the candidate is fitted on all development rows."""
-    candidate, setting = _tuned(entry)
+    candidate, setting = entry.tuned
     tuned_on = [fold for folds in plan.inner or [plan.outer] for fold in folds]
     growth = len(engine.problem.X) / np.mean([len(fold.train) for fold in tuned_on])
     return candidate, candidate.family.final(setting, float(growth))

@@ -61,6 +61,13 @@ class Entry:
         return chosen, mean_learnt([fold.learnt for fold in self.folds if fold.chosen == chosen])
 
     @property
+    def tuned(self) -> tuple[Candidate, Setting]:
+        """The candidate, and its favourite setting with what the folds learnt."""
+        assert self.candidate is not None
+        chosen, learnt = self.favourite
+        return self.candidate, self.candidate.settings[chosen] | learnt
+
+    @property
     def stability(self) -> float:
         """The share of folds that chose the favourite setting; NaN where there was no choice."""
         if self.candidate is None or len(self.candidate.settings) == 1:

@@ -158,13 +158,9 @@ class OutcomeFitter:
         """Each family that has a weight, with its setting for all the development rows."""
         growth, found = len(self._rows_of(model)) / outcome.tuning_rows, []
         for entry, weight in zip(outcome.entries.values(), outcome.blend[1], strict=True):
-            assert entry.candidate is not None
-            chosen, learnt = entry.favourite
-            setting = entry.candidate.family.final(
-                entry.candidate.settings[chosen] | learnt, growth
-            )
             if weight or not outcome.blend[1].any():
-                found.append((entry.candidate, setting, float(weight)))
+                candidate, setting = entry.tuned
+                found.append((candidate, candidate.family.final(setting, growth), float(weight)))
         return found
 
     def refit(self, outcome: Outcome, model: int) -> Fitted:
