@@ -46,11 +46,11 @@ def fit_calibration(
 ) -> Calibration:
     if method == "none":
         return UNCALIBRATED
-    # Knots follow the events as much as the rows, since that is where decisions are made.
-    places = np.append(
-        np.quantile(scores, [0.2, 0.5]), np.quantile(scores[y == 1], [0.25, 0.5, 0.8])
-    )
-    knots = np.unique(places) if method == "monotone" else np.zeros(0)
+    knots = np.zeros(0)
+    if method == "monotone":
+        # Knots follow the events as much as the rows, since that is where decisions are made.
+        of_events = np.quantile(scores[y == 1], [0.25, 0.5, 0.8])
+        knots = np.union1d(np.quantile(scores, [0.2, 0.5]), of_events)
     # Scores on a small scale need steep slopes, so the pull towards 1 weakens with their variance.
     ridge, prior = min(float(scores.var()), 1), np.ones(len(knots) + 1)
     evidence = None if weights is None else _as_evidence_of_events(y, weights)

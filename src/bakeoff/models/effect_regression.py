@@ -75,7 +75,9 @@ def _trees(
             least, rounds = loss, done
         elif done - rounds >= PATIENCE:
             break
+    if not rounds:
+        return None
     booster, matrix = start(slice(None))
     for done in range(rounds):
         booster.update(matrix, done)
-    return Residuals.of(booster) if rounds else None
+    return Residuals.of(booster)

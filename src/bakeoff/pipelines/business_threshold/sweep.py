@@ -81,10 +81,13 @@ def choose_policy(out_of_fold: OutOfFold, at_break_even: Policy) -> Policy:
         return at_break_even
     table = sweep(out_of_fold, at_break_even)
     best = table.loc[table["profit_per_1000"].idxmax()]
+    if not best["lead"] > EVIDENCE:
+        return at_break_even
     rival = replace(at_break_even, threshold=float(best["threshold"]))
+    usual = out_of_fold.act(at_break_even)
     # The noise is also taken from the risks themselves: a run of rows with no event shows none.
-    changed = out_of_fold.act(rival) != out_of_fold.act(at_break_even)
+    changed = out_of_fold.act(rival) != usual
     swing = out_of_fold.amounts.gain(np.ones(1)) - out_of_fold.amounts.gain(np.zeros(1))
     noise = 1000 * swing[0] * np.linalg.norm(changed * out_of_fold.rows.luck(out_of_fold.risk))
-    lead = best["profit_per_1000"] - out_of_fold.profit(out_of_fold.act(at_break_even)).value
-    return rival if best["lead"] > EVIDENCE and lead > EVIDENCE * noise else at_break_even
+    lead = best["profit_per_1000"] - out_of_fold.profit(usual).value
+    return rival if lead > EVIDENCE * noise else at_break_even

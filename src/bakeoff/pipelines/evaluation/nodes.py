@@ -120,12 +120,11 @@ def _test_risks(
     risk, choice = risks[champion], contestants[champion].decisions.get("")
     earned = None if choice is None or amounts is None else amounts.earned(choice, y)
     spans, by_period = periods.by_period(development, shortlist, decision, test, risk, earned)
+    held_out = development.rows.take(shortlist.held_out)
     tables = {
         "confusion": contest.confusion_table(contestants, rows),
         "test_curves": curves.ranking_curves(risks, rows),
-        "reliability": curves.reliability(
-            shortlist, development.rows.take(shortlist.held_out), risks, rows
-        ),
+        "reliability": curves.reliability(shortlist, held_out, risks, rows),
     }
     if amounts and decision.facts:
         pricing = Pricing(
@@ -133,10 +132,7 @@ def _test_risks(
         )
         tables |= pricing.tables({name: each.decisions[""] for name, each in contestants.items()})
     if shortlist.has_model:
-        points, held_out = (
-            shortlist.winner.fitted.card_points(X),
-            development.rows.take(shortlist.held_out),
-        )
+        points = shortlist.winner.fitted.card_points(X)
         stages = {"out of fold": (held_out, shortlist.winner.risk), "test": (rows, risk)}
         tables |= {
             "separation": validation.separation(stages),
