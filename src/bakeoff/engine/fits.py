@@ -145,8 +145,14 @@ def plain_fold(
         scores = _finite(predictor.scores(test))
     except Exception as error:
         return FoldResult({chosen: _users_fault(candidate, error, train, test)})
-    seconds = {"fit_seconds": fitted - started, "predict_seconds": time.perf_counter() - fitted}
-    return FoldResult({}, scores, chosen, learnt, _nothing(), **seconds)
+    return FoldResult(
+        {},
+        scores,
+        chosen,
+        learnt,
+        fit_seconds=fitted - started,
+        predict_seconds=time.perf_counter() - fitted,
+    )
 
 
 def climb_fold(candidate: Candidate, outer: int, problem: Problem) -> GridScores:

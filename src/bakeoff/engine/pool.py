@@ -86,7 +86,10 @@ def _on_cores(
             "compute.workers; finished fits are kept."
         ) from error
     finally:
-        pool.shutdown(**{"cancel_futures" if fork else "kill_workers": True})
+        if fork:
+            pool.shutdown(cancel_futures=True)
+        else:
+            pool.shutdown(kill_workers=True)
 
 
 def _start_worker(shared: Any, parent: int) -> None:

@@ -51,9 +51,8 @@ class Problem:
         if not self.screening:
             return encode_training(self.X, self.rows, self.levels, self.rules), None
         kept = screen(self.X, self.rows.y, self.levels)
-        return encode_training(
-            self.X[:, kept], self.rows, self.levels[kept], self.rules.take(kept)
-        ), kept
+        levels, rules = self.levels[kept], self.rules.take(kept)
+        return encode_training(self.X[:, kept], self.rows, levels, rules), kept
 
     def encoded(self, outer: int, inner: int = -1) -> tuple[Encoded, Encoded]:
         """A fold's training and held-out rows."""

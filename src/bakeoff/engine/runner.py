@@ -42,11 +42,13 @@ class Engine:
     @cached_property
     def data(self) -> str:
         """A digest of the features, outcomes, weights and directions."""
-        rows = self.problem.rows
-        rules = [self.problem.rules] if self.problem.rules.has_directions else []
-        return digest(
-            self.problem.X, rows.y, *([] if rows.weights is None else [rows.weights]), *rules
-        )
+        problem = self.problem
+        parts: list[object] = [problem.X, problem.rows.y]
+        if problem.rows.weights is not None:
+            parts.append(problem.rows.weights)
+        if problem.rules.has_directions:
+            parts.append(problem.rules)
+        return digest(*parts)
 
     @cached_property
     def content(self) -> str:
@@ -81,6 +83,7 @@ class Engine:
         tasks = [partial(jobs[k].task, jobs[k].candidate, *jobs[k].arguments) for k in todo]
         started = shown = time.monotonic()
         fork = all(jobs[k].candidate.family.supports.forking for k in todo)
+        # Tasks get a copy of the problem, so that the fold they leave encoded in it is freed.
         finished = run_tasks(tasks, replace(self.problem), self.compute, fork=fork)
         for done, (position, result) in enumerate(finished, start=1):
             results[todo[position]] = result
@@ -88,7 +91,8 @@ class Engine:
             if cache and todo[position] in keys and not result.errors:
                 cache.put(keys[todo[position]], result)
             if (now := time.monotonic()) - shown > PROGRESS_SECONDS and done < len(todo):
-                logger.info("  %d of %d done, %.0f s", done, len(todo), (shown := now) - started)
+                logger.info("  %d of %d done, %.0f s", done, len(todo), now - started)
+                shown = now
         if cache:
             cache.trim()
         return results

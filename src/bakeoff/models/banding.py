@@ -11,6 +11,7 @@ SMALLEST_BAND, RARE_CATEGORY = 0.02, 0.005  # of the rows
 FEWEST_ROWS = 10  # of a category or a code, for it to be named on a card
 MISSING, OTHER = 0, 1  # the first band and, of a category, the second
 HIGH_CODES = [10.0**digits - less for digits in range(2, 8) for less in (1, 2, 3)]
+APART = 1.5  # a high code is more than this many times the largest other value
 LOW_CODES = 4  # the most values below 0 that a column of counts or sums can have as codes
 
 
@@ -48,12 +49,14 @@ def find_codes(values: np.ndarray) -> np.ndarray:
     """Numbers such as -9 or 999 that are common, and stand apart from all the others."""
     seen, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     is_low = (seen < 0) & (seen % 1 == 0)
-    is_low &= np.count_nonzero(seen < 0) == np.count_nonzero(is_low) <= LOW_CODES
+    negatives = np.count_nonzero(seen < 0)
+    if negatives > LOW_CODES or negatives > np.count_nonzero(is_low):
+        is_low[:] = False  # many values below 0, or fractions among them, are measurements
     is_high = np.isin(seen, HIGH_CODES)
     rest = seen[~is_low & ~is_high]
     if len(rest) <= 2 * LOW_CODES:
         return seen[:0]
-    return seen[(is_low | (is_high & (seen > 1.5 * rest[-1]))) & (counts >= FEWEST_ROWS)]
+    return seen[(is_low | (is_high & (seen > APART * rest[-1]))) & (counts >= FEWEST_ROWS)]
 
 
 def cut_number(

@@ -25,7 +25,8 @@ def start_booster(
     watched: xgboost.DMatrix | None = None,
 ) -> tuple[xgboost.Booster, xgboost.DMatrix]:
     """An empty single-threaded booster, and the binned rows to grow it on."""
-    bins, class_weight = key = setting["max_bin"], setting["class_weight"]
+    bins, class_weight = setting["max_bin"], setting["class_weight"]
+    key = bins, class_weight
     weights, matrices = train.weights(class_weight), _binned.setdefault(train, {})
     if key not in matrices:
         weight = weights if class_weight is not None or train.has_weights else None

@@ -140,7 +140,8 @@ class EffectModel:
         """NaN where the experiment says nothing of a row like this one."""
         found = self.intercepts[:, None] + self.slopes[:, None] * self.shape.effects(X, risk)
         for own, reach in zip(found, self.reach, strict=True):
-            own[reach.risk(X) < WITHIN_REACH if reach else []] = np.nan
+            if reach:
+                own[reach.risk(X) < WITHIN_REACH] = np.nan
         return possible(found, risk)
 
     def coverage(self, X: np.ndarray, comparable: np.ndarray) -> np.ndarray:
@@ -150,7 +151,11 @@ class EffectModel:
         """
         weights = comparable.astype(float)
         for own, reach in zip(weights, self.reach, strict=True):
-            if reach and own[inside := (chance := reach.risk(X)) >= WITHIN_REACH].any():
+            if not reach:
+                continue
+            chance = reach.risk(X)
+            inside = chance >= WITHIN_REACH
+            if own[inside].any():
                 own[inside] /= chance[inside]
                 own[inside] /= own[inside].mean()
         return weights

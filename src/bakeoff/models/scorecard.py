@@ -114,7 +114,8 @@ def _without_codes(train: Encoded, sample: np.ndarray) -> tuple[dict[int, np.nda
     for k in np.flatnonzero(encoder.levels == 0).tolist():
         told = np.array(encoder.rules.codes_of(k), dtype=np.float32)
         own = told if encoder.rules.direction(k) else np.union1d(told, find_codes(sample[:, k]))
-        codes |= {k: own} if len(own) else {}
+        if len(own):
+            codes[k] = own
     if not codes:
         return codes, train
     found = tuple(tuple(codes.get(k, ())) for k in range(len(encoder.levels)))
@@ -163,14 +164,14 @@ def _in_points(
         rows = np.bincount(band, minlength=bands.count)
         mean = np.average(exact, weights=rows)
         is_unmet = rows == 0
-        is_unmet[bands.first_stretch : bands.first_stretch + len(bands.edges) + 1] &= not len(
-            bands.edges
-        )
+        if len(bands.edges):  # an empty stretch keeps its place among the others
+            is_unmet[bands.first_stretch :] = False
         exact[is_unmet] = mean
         points = np.round(exact - exact.min()).astype(int)
         line = Line(bands, points, rows, np.bincount(band, train.y, bands.count).astype(int))
         base += mean - line.mean
-        lines += [line] if points.any() else []
+        if points.any():
+            lines.append(line)
     return Card(round(base), tuple(lines), float(at_even_odds), float(per_log_odds))
 
 

@@ -172,11 +172,8 @@ def _exactly_directed(spline: Spline, encoder: Encoder) -> Spline:
         if sign := directions[column]:
             wider = np.union1d(knots[k], [-CLIP, CLIP])
             whole = np.interp(wider, knots[k], heights[k]) + coef[column] * wider
-            knots[k], heights[k], coef[column] = (
-                wider,
-                sign * np.maximum.accumulate(sign * whole),
-                0,
-            )
+            knots[k], heights[k] = wider, sign * np.maximum.accumulate(sign * whole)
+            coef[column] = 0
     return replace(spline, linear=replace(spline.linear, coef=coef), knots=knots, heights=heights)
 
 

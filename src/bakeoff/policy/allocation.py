@@ -247,7 +247,9 @@ def _nearest_to_changing(batch: _Batch, choice: np.ndarray, prices: np.ndarray) 
     count, place = max(SWAPS // (len(net) * (len(net) - 1)), 2), dict[int, int]()
     for own in range(len(net)):
         rows = np.flatnonzero((choice == own) & ~batch.spared)
-        for other in sorted({*range(len(net))} - {own}) if len(rows) else ():
+        if not len(rows):
+            continue
+        for other in sorted({*range(len(net))} - {own}):
             loss = net[own, rows] - net[other, rows]
             near = np.flatnonzero((loss <= np.sort(loss)[:count][-1]) & np.isfinite(loss))
             for rank, row in enumerate(rows[near[np.argsort(loss[near], kind="stable")[:count]]]):

@@ -64,7 +64,8 @@ class Amounts:
 
 
 def _of_rows(amount: Amount, rows: np.ndarray) -> Amount:
-    return amount[..., rows] if np.shape(amount)[-1:] > (1,) else amount
+    differs_by_row = np.ndim(amount) > 0 and np.shape(amount)[-1] > 1
+    return amount[..., rows] if differs_by_row else amount
 
 
 def _stacked(values: Sequence[Amount]) -> np.ndarray:

@@ -50,9 +50,12 @@ class Policy:
         terms, capacity = {"event_cost": economics.stake}, economics.capacity
         actions = tuple(Action(name, each.terms, each.capacity) for name, each in named.items())
         if len(actions) == 1:
-            (only,), own = actions, actions[0].capacity
+            (only,) = actions
             terms |= only.terms
-            actions, capacity = (Action(only.name, {}, capacity and own),), capacity or own
+            if capacity is None:  # a lone action's capacity is that of all actions
+                actions, capacity = (Action(only.name, {}),), only.capacity
+            else:
+                actions = (Action(only.name, {}, only.capacity),)
         policy = cls(
             terms,
             economics.currency,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bakeoff.features.feature import Feature
-from bakeoff.models.banding import Bands
+from bakeoff.models.banding import MISSING, OTHER, Bands
 from bakeoff.models.explaining.subject import Subject
 
 if TYPE_CHECKING:
@@ -47,17 +47,14 @@ def _bands(bands: Bands, feature: Feature) -> Iterator[tuple[int, str]]:
         for band in range(2, bands.count):
             codes = np.flatnonzero(bands.of_level[2:] == band).tolist()
             yield band, " | ".join(map(feature.show, codes))
-        yield 1, "any other"
+        yield OTHER, "any other"
     else:
         yield from enumerate(_stretches(bands, feature), start=bands.first_stretch)
+        labels = dict(feature.code_labels)
         for band, code in enumerate(bands.codes, start=1):
-            yield (
-                band,
-                dict(feature.code_labels).get(
-                    float(str(code)) + feature.offset, f"code {_exactly(feature, code)}"
-                ),
-            )
-    yield 0, "missing"
+            unlabelled = f"code {_exactly(feature, code)}"
+            yield band, labels.get(float(str(code)) + feature.offset, unlabelled)
+    yield MISSING, "missing"
 
 
 def _stretches(bands: Bands, feature: Feature) -> list[str]:

@@ -11,6 +11,8 @@ from bakeoff.stats.metrics import metric_title
 MIN_DEVELOPMENT_EVENTS, MIN_TEST_EVENTS = 100, 25
 SWEPT_ROWS, SWEPT_VALUES = 100, 50
 SATURATED = 0.001
+# Near-certain risks are unearned where, less a few rows, they are wrong several times too often.
+UNLUCKY_ROWS, OVERCONFIDENT = 3, 3
 STATUS = {True: "passed", False: "failed", None: "not applicable"}
 
 
@@ -59,16 +61,14 @@ def directions_hold(shortlist: Shortlist, development: Development) -> dict[str,
         return {}
     rows, against = X[evenly_spaced(len(X), at_most=SWEPT_ROWS)], []
     for k in np.flatnonzero(rules.directions).tolist():
-        values = X[
-            ~np.isnan(X[:, k]) & ~np.isin(X[:, k], np.array(rules.codes_of(k), dtype=np.float32)), k
-        ]
+        is_code = np.isin(X[:, k], np.array(rules.codes_of(k), dtype=np.float32))
+        values = X[~np.isnan(X[:, k]) & ~is_code, k]
         grid = np.unique(np.quantile(values, np.linspace(0, 1, SWEPT_VALUES), method="nearest"))
         swept = rows.repeat(len(grid), axis=0)
         swept[:, k] = np.tile(grid, len(rows))
         steps = np.diff(shortlist.winner.fitted.risk(swept).reshape(len(rows), -1), axis=1)
-        against += [development.layout.features[k].name] * bool(
-            (rules.direction(k) * steps < -1e-12).any()
-        )
+        if (rules.direction(k) * steps < -1e-12).any():
+            against.append(development.layout.features[k].name)
     detail = (
         f"On {len(rows)} rows, each moved through the column's range, the risk never turns the "
         "wrong way."
@@ -187,9 +187,9 @@ def _unsaturated(shortlist: Shortlist, rows: Rows) -> Check:
     extreme = doubt < SATURATED
     is_wrong, weights = extreme & ((risk > 0.5) != rows.y), rows.all_weights
     wrong = int(is_wrong.sum())
-    unearned = wrong > 3 and (1 - 3 / wrong) * (weights @ is_wrong) > 3 * weights @ (
-        doubt * extreme
-    )
+    expected = weights @ (doubt * extreme)
+    beyond_bad_luck = (1 - UNLUCKY_ROWS / max(wrong, UNLUCKY_ROWS)) * (weights @ is_wrong)
+    unearned = beyond_bad_luck > OVERCONFIDENT * expected
     detail = f"No out-of-fold risk is below {SATURATED:.1%} or above {1 - SATURATED:.1%}."
     if extreme.any():
         detail = (

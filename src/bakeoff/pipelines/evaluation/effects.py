@@ -134,11 +134,13 @@ def qinis(trial: Trial) -> tuple[Estimates, Estimates]:
         return Estimate(area, area - reach, area + reach)
 
     ours, our_influence = found[trial.champion]
-    return {(name, "qini"): estimate(*each) for name, each in found.items()}, {
+    estimates = {(name, "qini"): estimate(*each) for name, each in found.items()}
+    leads = {
         (name, "qini"): estimate(ours - area, our_influence - influence)
         for name, (area, influence) in found.items()
         if name != trial.champion
     }
+    return estimates, leads
 
 
 def average_effects(trial: Trial, development: Rows, sign: int) -> pd.DataFrame:
@@ -178,6 +180,8 @@ def qini_curves(trial: Trial, sign: int) -> pd.DataFrame:
     parts, shares = [], np.linspace(0, 1, POINTS + 1)
     for k, arm in enumerate(trial.arms):
         among = trial.measured(k)
+        if not among.any():
+            continue
         weights, found = trial.rows.all_weights[among], sign * trial.observed_effects[k, among]
         lists = {
             trial.champion: sign * trial.effects[trial.champion][k, among],
@@ -185,7 +189,7 @@ def qini_curves(trial: Trial, sign: int) -> pd.DataFrame:
         }
         if trial.champion in ("constant", "baseline"):
             del lists[trial.champion]
-        for name, merit in lists.items() if among.any() else ():
+        for name, merit in lists.items():
             order = best_first(merit)
             reached, changed = (
                 np.append(0, np.cumsum(each[order])) / weights.sum()

@@ -31,10 +31,8 @@ def separation(stages: Mapping[str, tuple[Rows, np.ndarray]]) -> pd.DataFrame:
 def score_bands(rows: Rows, risk: np.ndarray, points: np.ndarray | None) -> pd.DataFrame:
     """About equal bands, riskiest first."""
     count = int(np.clip(len(rows) // BAND_ROWS, 2, BANDS))
-    band, records = (
-        np.searchsorted(quantiles(risk, np.arange(1, count) / count, rows.weights), risk),
-        [],
-    )
+    band = np.searchsorted(quantiles(risk, np.arange(1, count) / count, rows.weights), risk)
+    records = []
     for inside in (band == k for k in np.unique(band)[::-1]):
         own = rows.take(inside)
         record = {"risk_from": risk[inside].min(), "risk_to": risk[inside].max()}
@@ -45,10 +43,8 @@ def score_bands(rows: Rows, risk: np.ndarray, points: np.ndarray | None) -> pd.D
             "events": own.y.sum(),
             "predicted": np.average(risk[inside], weights=own.weights),
         }
-        records.append(
-            record
-            | dict(zip(("observed", "low", "high"), rate_estimate(own.y, own.weights), strict=True))
-        )
+        observed, low, high = rate_estimate(own.y, own.weights)
+        records.append(record | {"observed": observed, "low": low, "high": high})
     return pd.DataFrame(records)
 
 
@@ -57,10 +53,9 @@ def cut_offs(
 ) -> pd.DataFrame:
     """What follows from acting on all rows from a `risk` up, or up to a `score`."""
     weights, records = rows.all_weights, []
-    gain = None if amounts is None or np.ndim(gains := amounts.gain(rows.y)) > 1 else gains
-    for cut in np.unique(
-        np.quantile(risk, 1 - np.array(CUTS), weights=weights, method="inverted_cdf")
-    )[::-1]:
+    gain = None if amounts is None else amounts.gain(rows.y)
+    cuts = np.quantile(risk, 1 - np.array(CUTS), weights=weights, method="inverted_cdf")
+    for cut in np.unique(cuts)[::-1]:
         act = risk >= cut
         if not act.all():
             record = {"risk": cut} | ({} if points is None else {"score": points[act].max()})
@@ -70,14 +65,9 @@ def cut_offs(
                 "event_rate_rest": rows.take(~act).event_rate,
                 "events_reached": weights @ (act * rows.y) / (weights @ rows.y),
             }
-            records.append(
-                record
-                | (
-                    {}
-                    if gain is None
-                    else {"profit_per_1000": 1000 * np.average(act * gain, weights=weights)}
-                )
-            )
+            if gain is not None and gain.ndim == 1:  # several actions have no one profit
+                record["profit_per_1000"] = 1000 * np.average(act * gain, weights=weights)
+            records.append(record)
     return pd.DataFrame(records)
 
 
@@ -92,7 +82,8 @@ def swaps(
     as_many = np.zeros(len(rows), dtype=bool)
     as_many[order[np.cumsum(weights[order]) <= weights @ theirs * (1 + 1e-9)]] = True
     records = []
-    for at, act in (({} if ours is None else {"policy": ours}) | {"same number": as_many}).items():
+    acts = {"same number": as_many} if ours is None else {"policy": ours, "same number": as_many}
+    for at, act in acts.items():
         sides = {
             "both": act & theirs,
             "model only": act & ~theirs,

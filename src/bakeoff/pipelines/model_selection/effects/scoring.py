@@ -134,9 +134,9 @@ def out_of_fold_effects(name: str, trials: Trials, plan: FoldPlan) -> list[np.nd
                 free=name != PROPORTIONAL,
             )
             averages, slopes = as_arrays(lines)
-            effects = (averages[:, None] + slopes[:, None] * shape[:, part == k]) * (
-                name != NO_EFFECT
-            )
+            effects = averages[:, None] + slopes[:, None] * shape[:, part == k]
+            if name == NO_EFFECT:
+                effects *= 0
             effects = possible(effects, trials.outcomes[ALL_ARMS].risks[start + k][0])
             found.append(np.where(evidence.rows.take(test).comparable, effects, np.nan))
     return found
