@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from bakeoff.core.errors import first_line
 from bakeoff.core.rows import Rows
-from bakeoff.engine.problem import Problem
+from bakeoff.engine.problem import OUTER, Problem
 from bakeoff.features.encoding import Encoded, Encoder
 from bakeoff.models.catalogue import Candidate
 from bakeoff.models.family import Predictor, Setting, Trial, expand
@@ -70,7 +70,7 @@ class _Race:
     def __init__(
         self, candidate: Candidate, folds: Sequence[tuple[int, int]], problem: Problem
     ) -> None:
-        """`folds` are outer and inner numbers; the inner one is -1 for the outer fold itself."""
+        """`folds` are outer and inner numbers."""
         self._candidate, self._folds, self._problem = candidate, folds, problem
         self.errors: dict[int, str] = {}
         self.trials: dict[int, list[Trial]] = {k: [] for k in range(len(candidate.settings))}
@@ -95,11 +95,13 @@ class _Race:
         problem, held_out = self._problem, []
         merits: dict[int, list[float]] = {k: [] for k in alive}
         for number, (outer, inner) in enumerate(self._folds):
-            fold = problem.outer[outer] if inner < 0 else problem.inner[outer][inner]
+            fold = problem.fold(outer, inner)
             rows, (train, valid) = problem.rows.take(fold.test), problem.encoded(outer, inner)
             held_out.append(fold.test)
             due = {k: self._candidate.settings[k] for k in alive if len(self.trials[k]) == number}
-            tried = _try(self._candidate, train, valid, rows.y, due, self.errors, rough=inner >= 0)
+            tried = _try(
+                self._candidate, train, valid, rows.y, due, self.errors, rough=inner != OUTER
+            )
             for k, trial in tried.items():
                 self.trials[k].append(trial)
             alive = [k for k in alive if k not in self.errors]
@@ -157,7 +159,7 @@ def plain_fold(
 
 def climb_fold(candidate: Candidate, outer: int, problem: Problem) -> GridScores:
     """For a single level of cross-validation: the settings worth trying on the other folds."""
-    race, started = _Race(candidate, [(outer, -1)], problem), time.perf_counter()
+    race, started = _Race(candidate, [(outer, OUTER)], problem), time.perf_counter()
     trials = {k: race.trials[k][0] for k in race.run()[:QUICK_SETTINGS]}
     tried = sum(map(len, race.trials.values()))
     return GridScores(race.errors, trials, (time.perf_counter() - started) / max(tried, 1))

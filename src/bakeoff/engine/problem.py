@@ -16,6 +16,8 @@ from bakeoff.features.screening import screen
 from bakeoff.features.text import cross_fitted_text_scores, fit_text_score
 from bakeoff.stats.metrics import METRICS
 
+OUTER = -1  # in place of an inner fold's number: the outer fold itself
+
 
 @dataclass
 class _OuterFold:
@@ -54,13 +56,16 @@ class Problem:
         levels, rules = self.levels[kept], self.rules.take(kept)
         return encode_training(self.X[:, kept], self.rows, levels, rules), kept
 
-    def encoded(self, outer: int, inner: int = -1) -> tuple[Encoded, Encoded]:
+    def fold(self, outer: int, inner: int) -> Fold:
+        return self.outer[outer] if inner == OUTER else self.inner[outer][inner]
+
+    def encoded(self, outer: int, inner: int = OUTER) -> tuple[Encoded, Encoded]:
         """A fold's training and held-out rows."""
         if self._latest is None or self._latest.number != outer:
             self._latest = self._prepare(outer)
         X, encoded = self._latest.X, self._latest.encoded
         if inner not in encoded:
-            fold = self.outer[outer] if inner < 0 else self.inner[outer][inner]
+            fold = self.fold(outer, inner)
             train = encode_training(
                 X[fold.train], self.rows.take(fold.train), self._latest.levels, self._latest.rules
             )

@@ -13,6 +13,7 @@ from bakeoff.features.encoding import Encoded
 from bakeoff.models.family import Family, Predictor, Setting, Supports, Trial, log_odds, positive
 
 MAX_ROWS = 10_000  # larger tables keep a random sample: scoring costs time for every row kept
+BLOCK_ROWS = 128  # whose distances are held at once
 STEPS = 12  # grid steps per standard deviation
 
 
@@ -36,8 +37,8 @@ class Neighbours(Predictor):
         ks = [min(k, len(self.lengths)) for k in ks]
         queries, rate = -2 * _on_grid(rows), self.events / len(self.lengths)
         risk = np.empty((len(ks), len(rows)))
-        for start in range(0, len(rows), 128):
-            block = slice(start, start + 128)
+        for start in range(0, len(rows), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
             distance = queries[block] @ self.points
             distance += self.lengths
             nearest = np.sort(np.partition(distance, max(ks) - 1, axis=1)[:, : max(ks)], axis=1)

@@ -12,6 +12,7 @@ from bakeoff.models.family import Family, Predictor, Setting, Supports, Trial, p
 from bakeoff.stats.logistic import fit_non_negative, newton, squared_hinge
 
 MAX_ROWS = 100_000  # a larger table is sampled: the map, not the rows, limits it by then
+COARSE, FINE = 192, 448  # landmarks of the first map, and of the one tried after it
 EXACT_ROWS = 10_000  # their kernel takes 400 MB
 EXACT_STEPS, EXACT_ITERATIONS = 2, 40
 USUAL_SLOPE = 2.5  # of the log-odds on the margin
@@ -109,10 +110,10 @@ def path(train: Encoded, valid: Encoded, y: np.ndarray, settings: Sequence[Setti
 
 def deeper(setting: Setting) -> Setting | None:
     """Only a finer map can show that the first was too coarse, so one is always tried."""
-    if setting["landmarks"] == 192:
-        return setting | {"landmarks": 448, "gamma": 0.05, "C": 1}
+    if setting["landmarks"] == COARSE:
+        return setting | {"landmarks": FINE, "gamma": 0.05, "C": 1}
     exact = {"landmarks": None, "gamma": 0.06, "C": 0.5}
-    return setting | exact if setting["landmarks"] == 448 else None
+    return setting | exact if setting["landmarks"] == FINE else None
 
 
 def final(setting: Setting, growth: float) -> Setting:
@@ -126,7 +127,7 @@ SVM = Family(
     60,
     fit,
     {
-        "landmarks": [192],
+        "landmarks": [COARSE],
         "refine": [2],
         "class_weight": [None],
         "gamma": [0.01, 0.04],

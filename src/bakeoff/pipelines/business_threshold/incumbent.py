@@ -18,6 +18,7 @@ from bakeoff.tables.schema import Column
 from bakeoff.tables.words import fold, meaning
 
 MOST_GRADES = 100
+PRIOR_ROWS = 10  # the risk of a missing score is pulled towards the event rate, as by so many rows
 
 
 def fit_incumbent(column: Column, values: np.ndarray, rows: Rows, acts: Sequence[str]) -> Incumbent:
@@ -83,5 +84,5 @@ def _fit_score(name: str, values: np.ndarray, rows: Rows) -> Incumbent:
         "monotone", np.interp(values[filled], points, scores), y[filled], weights
     )
     gaps = ~filled * rows.all_weights / rows.all_weights.mean()
-    when_missing = (gaps @ y + 10 * rows.event_rate) / (gaps.sum() + 10)
+    when_missing = (gaps @ y + PRIOR_ROWS * rows.event_rate) / (gaps.sum() + PRIOR_ROWS)
     return Incumbent(points, scores, calibration, float(when_missing))

@@ -11,6 +11,7 @@ from bakeoff.policy.policy import ALL_ACTIONS, Policy, most_rows
 
 RATE_FACTORS = (0.1, 0.25, 0.5, 0.75, 1.0)  # of the assumed success rate
 COST_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
+NEAR_BEST = 0.99  # of the best profit: a threshold that earns this is as good
 NEAR_CUT = 0.1  # a row is next to the cut when its risk is within this share of it
 
 
@@ -33,7 +34,7 @@ def describe_policy(
     if swept is None:
         return facts
     best, act = swept["profit_per_1000"].max(), choice > 0
-    near_best = swept.loc[swept["profit_per_1000"] >= 0.99 * best, "threshold"]
+    near_best = swept.loc[swept["profit_per_1000"] >= NEAR_BEST * best, "threshold"]
     return replace(
         facts,
         at_half_per_1000=out_of_fold.profit(out_of_fold.act(replace(policy, threshold=0.5))).value,

@@ -13,6 +13,8 @@ from bakeoff.stats.intervals import Estimate, mean_estimate
 
 # Standard errors by which the best threshold must win. It is the best of many, hence more than 2.
 EVIDENCE = 3.0
+# On fewer changed rows, which may all have gone one way, the standard error itself is noise.
+FEWEST_CHANGED = 30
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,7 @@ def sweep(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
     for threshold in thresholds[thresholds <= 1].tolist():
         act = out_of_fold.act(replace(policy, threshold=threshold))
         profit, lead = out_of_fold.profit(act), out_of_fold.profit(act, less=own)
-        # On a handful of rows that all went one way, the standard error itself is noise.
-        enough = lead.error > 0 and np.count_nonzero(act - own) >= 30
+        enough = lead.error > 0 and np.count_nonzero(act - own) >= FEWEST_CHANGED
         records.append(
             (threshold, out_of_fold.mean(act), *profit, lead.value / lead.error if enough else 0)
         )

@@ -10,6 +10,8 @@ from bakeoff.stats.metrics import metric_title
 
 MIN_DEVELOPMENT_EVENTS, MIN_TEST_EVENTS = 100, 25
 SWEPT_ROWS, SWEPT_VALUES = 100, 50
+# Risks are off where chance does not explain it, and the gap is this share of the rarer outcome.
+CALIBRATION_ALPHA, CALIBRATION_GAP = 0.01, 0.1
 SATURATED = 0.001
 # Near-certain risks are unearned where, less a few rows, they are wrong several times too often.
 UNLUCKY_ROWS, OVERCONFIDENT = 3, 3
@@ -171,7 +173,8 @@ def _agrees(shortlist: Shortlist, results: Results) -> Check:
 
 def _calibrated(results: Results) -> Check:
     found = results.agreement
-    off = found.p_value < 0.01 and found.gap > 0.1 * min(found.observed, 1 - found.observed)
+    rarer = min(found.observed, 1 - found.observed)
+    off = found.p_value < CALIBRATION_ALPHA and found.gap > CALIBRATION_GAP * rarer
     detail = (
         f"On the test rows the mean risk is {found.predicted:.1%} and the event rate "
         f"{found.observed:.1%}; band by band they differ by {100 * found.gap:.1f} points"

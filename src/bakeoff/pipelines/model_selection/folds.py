@@ -9,7 +9,8 @@ from bakeoff.parameters import Selection
 from bakeoff.pipelines.handoffs import FoldPlan
 
 ONE_REPEAT_ROWS = 10_000  # from here on, a second repeat seldom changes a verdict
-SAMPLE_EVENTS = 1000
+SAMPLE_EVENTS = 1000  # of the rarer outcome: a sample is enlarged until it holds so many
+SAMPLE_GROUPS = 200  # a sample is of whole groups only where it then holds more than these
 TUNING_EVENTS = 250  # of the rarer outcome, held out; more would seldom change the choice
 
 
@@ -50,6 +51,6 @@ def _compared_rows(rows: Rows, most: int, seed: int) -> np.ndarray:
     rng = np.random.default_rng(seed)
     lot = rng.random(len(rows.y))
     # A few huge groups are thinned instead: the folds still keep them apart.
-    if rows.groups is not None and len(np.unique(rows.groups)) * size > 200 * len(rows.y):
+    if rows.groups is not None and len(np.unique(rows.groups)) * size > SAMPLE_GROUPS * len(rows.y):
         lot = rng.random(rows.groups.max() + 1)[rows.groups]
     return np.sort(np.argsort(lot, kind="stable")[:size])

@@ -27,8 +27,8 @@ from bakeoff.stats.comparison import beyond_luck
 
 logger = logging.getLogger(__name__)
 FINALISTS = 4
-FOR_EFFECTS = 4
-MOSTLY = 2 / 3
+FOR_EFFECTS = 4  # times selection.max_rows, in an experiment
+MOSTLY = 2 / 3  # of a blend's weight
 
 
 def plan_folds(development: Development, selection: Selection, split: Split) -> FoldPlan:
