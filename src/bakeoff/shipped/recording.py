@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from bakeoff.core.digests import digest, hash_rows
 from bakeoff.core.errors import InputError
@@ -20,6 +21,8 @@ from bakeoff.shipped.store import Store
 
 SAME_ROWS = 0.9  # of a batch's rows, with the ids and risks of a logged one
 SAME_ROWS_LATER = 0.995  # the same, where the user gives it another date
+BY_CHANCE = 0.001  # that a batch of other rows would match as well
+RISK_DIGITS = 7
 READING = {"allow_empty", "decimal", "day_first", "percent", "zone"}
 
 
@@ -97,10 +100,7 @@ def score_for_log(
     assert earlier is not None
     is_new = earlier.positions < 0
     role = "adds"
-    if (
-        model.contents.layout.id is None
-        and (earlier.positions != np.arange(len(is_new)))[~is_new].any()
-    ):
+    if model.contents.layout.id is None and _is_reordered(earlier.positions):
         role, is_new = "reorders", np.zeros_like(is_new)
     is_added = is_new & ~entry.rows["key"].isin(earlier.rows["key"]).to_numpy()
     added = _within_limits(
@@ -207,22 +207,70 @@ def _find_earlier(
             risk = risks_by(batch)
         except InputError:  # that version cannot score these columns, so they are another batch
             continue
-        positions = _positions(
-            _marks(ids, risk, has_ids), _marks(rows["id"], rows["probability"], has_ids)
-        )
-        if np.count_nonzero(positions >= 0) >= needed:
-            if has_ids:
-                # A corrected row has another risk, and is known by its id.
-                left, free = positions < 0, np.setdiff1d(np.arange(len(rows)), positions)
-                found = _positions(ids.to_numpy()[left], rows["id"].to_numpy()[free])
-                positions[left] = np.append(free, -1)[found]
+        marks = _marks(ids, risk, has_ids)
+        logged = _marks(rows["id"], rows["probability"], has_ids)
+        positions = _positions(marks, logged)
+        if np.count_nonzero(positions >= 0) < needed:
+            continue
+        if has_ids:
+            # A corrected row has another risk, and is known by its id.
+            positions = _with_the_rest(positions, ids.to_numpy(), rows["id"].to_numpy())
+            return _Earlier(batch, rows, positions)
+        if _is_beyond_chance(marks, logged, needed):
+            if _is_reordered(positions) and (whole := log.rows(batch)) is not None:
+                # Many rows may have one risk, and each has to find its own decision.
+                exact = _positions_by_details(entry.rows, marks, whole, logged)
+                positions = _with_the_rest(exact, marks, logged)
             return _Earlier(batch, rows, positions)
     return None
 
 
 def _marks(ids: pd.Series, risk: np.ndarray | pd.Series, has_ids: bool) -> np.ndarray:
-    marks = hash_rows([np.asarray(risk).round(7)])
+    marks = hash_rows([np.asarray(risk).round(RISK_DIGITS)])
     return marks ^ ids.to_numpy() if has_ids else marks
+
+
+def _positions_by_details(
+    rows: pd.DataFrame, marks: np.ndarray, among: pd.DataFrame, logged: np.ndarray
+) -> np.ndarray:
+    """Of rows that agree in their `marks`, and also in their amounts and bands."""
+    names = [name for name in rows if name in among and name.startswith(("band_", *AMOUNTS))]
+    if not names:
+        return _positions(marks, logged)
+    own, theirs = (hash_rows(list(each[names].to_numpy(dtype=float).T)) for each in (rows, among))
+    return _positions(marks ^ own, logged ^ theirs)
+
+
+def _is_beyond_chance(marks: np.ndarray, logged: np.ndarray, needed: float) -> bool:
+    """Whether equal risks show, with no ids, that the rows are the same.
+
+    A tree, or a model of a few categories, has so few risks that any two batches share them. Then
+    the rows have to stand in the same places, or have each risk exactly as often.
+    """
+    if np.array_equal(np.sort(marks), np.sort(logged)):
+        return True
+    counts, both = np.unique(logged, return_counts=True)[1], min(len(marks), len(logged))
+    # Another row has one of these risks about as often as the logged rows share theirs.
+    chance_anywhere = counts[counts > 1].sum() / len(logged)
+    chance_in_place = np.sum((counts / len(logged)) ** 2)
+    anywhere = np.count_nonzero(np.isin(marks, logged))
+    in_place = np.count_nonzero(marks[:both] == logged[:both])
+    # `bdtrc` is the binomial chance of more than so many.
+    if bdtrc(anywhere - 1, len(marks), chance_anywhere) < BY_CHANCE:
+        return True
+    return bool(in_place >= needed and bdtrc(in_place - 1, both, chance_in_place) < BY_CHANCE)
+
+
+def _is_reordered(positions: np.ndarray) -> bool:
+    return bool((positions != np.arange(len(positions)))[positions >= 0].any())
+
+
+def _with_the_rest(positions: np.ndarray, marks: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """The rows that have no position yet are sought by these `marks`, among those left over."""
+    left, free = positions < 0, np.setdiff1d(np.arange(len(among)), positions)
+    completed = positions.copy()
+    completed[left] = np.append(free, -1)[_positions(marks[left], among[free])]
+    return completed
 
 
 def _positions(marks: np.ndarray, among: np.ndarray) -> np.ndarray:

@@ -92,6 +92,36 @@ def test_repeated_ids_or_none_join_by_position_only_when_told(client, tmp_path):
         assert each.status().realised.events == twice["default"].sum()
 
 
+def test_with_no_ids_a_few_shared_risks_do_not_make_two_batches_one(tmp_path):
+    def applications(rows, seed):
+        table = loans(rows, seed)[0]
+        kept = table[["home_ownership", "purpose", "late_payments_2y", "default"]]
+        return kept.assign(loss=500 * table["loan_amount_kusd"])
+
+    def acts(actions):
+        return actions.sort_values("row")["act"].tolist()
+
+    run = small_run(
+        applications(1500, 0),
+        data={"id": None, "exclude": "loss"},
+        selection={"candidates": ["logistic_l2"]},
+        economics={"event_cost": "loss", "false_alarm_cost": 2000},
+        store=tmp_path / "m",
+    )
+    run.ship()
+    client, january, february = (
+        Client(run.model, tmp_path),
+        applications(2000, 1),
+        applications(500, 2),
+    )
+    client.models = tmp_path / "m"
+    first = acts(client.score(january))
+    assert acts(client.score(february)) == run.model.predict(february).tolist()
+    assert acts(client.score(january.head(1900))) == first[:1900]
+    assert acts(client.score(january.iloc[::-1])) == first[::-1]
+    assert [batch.rows for batch in client.log.batches()] == [2000, 500]
+
+
 def test_a_file_of_events_alone_needs_a_word_on_the_absent(client):
     client.score(JANUARY)
     events = JANUARY[JANUARY["default"] == 1]
