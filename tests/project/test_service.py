@@ -16,10 +16,10 @@ from bakeoff.demo import loans
 from bakeoff.features.layout import hash_keys
 from bakeoff.parameters import Scoring
 from bakeoff.shipped.log import Log
-from bakeoff.shipped.service.records import Refusal, as_columns
+from bakeoff.shipped.service.records import Refusal, as_columns, example_record, record_schema
 from bakeoff.tables.schema import Column
 from load import Caller, as_records, under_load
-from support import Workspace
+from support import Workspace, small_run
 
 NEW = loans(400, 1)[0]
 RECORDS = as_records(NEW.drop(columns="default"))
@@ -141,6 +141,15 @@ def test_actions_go_to_a_table_with_their_date_and_version(bank):
     assert found.value_counts(["batch_date", "model_version"]).to_dict() == {
         ("2026-03-01", live.version): 50
     }
+
+
+def test_the_example_record_has_every_field_that_is_required(tmp_path):
+    table = loans(1500)[0].assign(customer=[f"C{k // 3}" for k in range(1500)])
+    run = small_run(
+        table, data={"group": "customer"}, selection={"candidates": ["logistic_l2"]}, store=tmp_path
+    )
+    run.ship()
+    assert set(example_record(run.model)) == set(record_schema(run.model)["required"])
 
 
 def test_no_record_settles_how_another_is_read():

@@ -141,7 +141,7 @@ def example_record(model: Model) -> dict[str, Any]:
             "date": "2026-01-31",
         }
         record[column.name] = usual.get(column.kind, column.labels[0] if column.labels else "text")
-    return ({layout.id: "A-1"} if layout.id else {}) | record
+    return dict.fromkeys(filter(None, (layout.id, layout.group)), "A-1") | record
 
 
 def _field(column: Column) -> dict[str, Any]:
