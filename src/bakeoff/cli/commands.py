@@ -68,9 +68,8 @@ def init(folder: Path) -> None:
     from bakeoff.cli.creating import create_workspace
 
     create_workspace(folder)
-    click.echo(
-        f"Made a workspace. Run the demo with:\n  cd {shlex.quote(str(folder))} && kedro run"
-    )
+    go_there = "" if folder.samefile(".") else f"cd {shlex.quote(str(folder))} && "
+    click.echo(f"Made a workspace. Run the demo with:\n  {go_there}kedro run")
 
 
 @main.command()
