@@ -361,6 +361,10 @@ class Economics(ActionTerms):
         return self.stake is not None
 
     @property
+    def every_action(self) -> list[ActionTerms]:
+        return list(self.actions.values()) or [self]
+
+    @property
     def columns(self) -> dict[str, str]:
         """The amounts that differ by row, by their settings: each one's column or expression."""
         amounts = {self.stake_name: self.stake, **self.terms}
@@ -404,17 +408,14 @@ class Economics(ActionTerms):
             )
         if len({name.casefold() for name in self.actions}) < len(self.actions):
             raise ValueError("two actions have the same name")
-        actions: list[ActionTerms] = list(self.actions.values()) or [self]
-        if self.budget and not any(each.action_cost for each in actions):
+        if self.budget and not any(each.action_cost for each in self.every_action):
             raise ValueError("budget limits the sum of action_cost, and no action has one")
         if self.stake and not self.columns:
-            saved, cost = max(
-                (
-                    (float(e.success_rate) * float(self.stake), float(e.action_cost))
-                    for e in actions
-                ),
-                key=lambda pair: pair[0] - pair[1],
-            )
+            terms = [
+                (float(each.success_rate) * float(self.stake), float(each.action_cost))
+                for each in self.every_action
+            ]
+            saved, cost = max(terms, key=lambda pair: pair[0] - pair[1])
             if saved <= cost:
                 raise ValueError(
                     f"an action costs {cost:g} and brings at most {saved:g} (success_rate x "
@@ -474,8 +475,8 @@ def is_adverse(report: Report, economics: Economics) -> bool:
     if any(verb in report.action.casefold() for verb in ADVERSE):
         return True
     # What costs money only when the row was fine is business turned away.
-    actions: list[ActionTerms] = list(economics.actions.values()) or [economics]
-    turns_away = any(each.false_alarm_cost for each in actions) and economics.event_value is None
+    has_false_alarms = any(each.false_alarm_cost for each in economics.every_action)
+    turns_away = has_false_alarms and economics.event_value is None
     return turns_away and not any(verb in report.action.casefold() for verb in FAVOURABLE)
 
 
@@ -558,8 +559,8 @@ def _check_together(parameters: Parameters) -> Parameters:
             f"economics.batch_size to the rows that are decided on in a {period}."
         )
     if parameters.data.treatment is None:
-        actions: list[ActionTerms] = list(economics.actions.values()) or [economics]
-        if economics.given and not economics.capacity and all(each.is_free for each in actions):
+        is_free = all(each.is_free for each in economics.every_action)
+        if economics.given and not economics.capacity and is_free:
             raise InputError(
                 "Acting is free and unlimited, so every row would be acted on. Under economics, "
                 "set action_cost, false_alarm_cost or capacity."

@@ -13,6 +13,8 @@ from bakeoff.core.errors import InputError, listed, suggestion
 from bakeoff.core.files import shown
 
 RESERVED = ("base", "local")
+# In a client's data folder. The commands look here, whatever the catalog says.
+MODELS_FOLDER, LOG_FOLDER = "06_models", "07_model_output/log"
 # Folders of the catalog, each with the entries that lie in it and have to move with it.
 FOLLOWERS = {
     "model_store": {

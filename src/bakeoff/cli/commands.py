@@ -283,8 +283,8 @@ def versions(client: str) -> None:
 
 def _store(client: str) -> "Store":
     from bakeoff.shipped.store import Store
-    from bakeoff.workspace import check_client, find_workspace
+    from bakeoff.workspace import MODELS_FOLDER, check_client, find_workspace
 
     workspace = find_workspace()
     check_client(workspace / "conf", client)
-    return Store(workspace / "data" / client / "06_models")
+    return Store(workspace / "data" / client / MODELS_FOLDER)

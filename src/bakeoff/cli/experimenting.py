@@ -17,7 +17,7 @@ from bakeoff.shipped.experiment import CONTROL, LoggedExperiment, from_log
 from bakeoff.shipped.log import Log
 from bakeoff.shipped.store import Store
 from bakeoff.tables.words import label_key, match_column
-from bakeoff.workspace import locked
+from bakeoff.workspace import LOG_FOLDER, MODELS_FOLDER, locked
 
 HEADING = "# Written by `bakeoff experiment`. These settings are laid over the client's own.\n"
 
@@ -28,10 +28,10 @@ def write_experiment(workspace: Path, client: str) -> list[str]:
     if not settings.monitoring.acted:
         raise InputError("monitoring.acted is false: nobody was acted on, so there is no effect.")
     with locked(folder):
-        log = Log(folder / "07_model_output" / "log")
+        log = Log(folder / LOG_FOLDER)
         if not (batches := log.batches()):
             raise InputError(f"No batch has been scored for {client}, so nothing was measured.")
-        model = Store(folder / "06_models").load(batches[-1].version, settings.shipping.trust)
+        model = Store(folder / MODELS_FOLDER).load(batches[-1].version, settings.shipping.trust)
         found = from_log(log, model.contents.layout, settings.monitoring.outcome_days)
         table, config = (
             folder / "01_raw" / f"logged_experiment.{kind}" for kind in ("parquet", "yml")

@@ -40,7 +40,7 @@ def blocks(text: str) -> dict[str, str]:
 
 def lost_edits(released: str, edited: str, merged: str) -> list[str]:
     """The values that the user changed, and that the merged text does not have."""
-    old, mine, result = (_values(yaml.safe_load(text) or {}) for text in (released, edited, merged))
+    old, mine, result = (dotted(yaml.safe_load(text) or {}) for text in (released, edited, merged))
     return [
         key for key, value in mine.items() if old.get(key) != value and result.get(key) != value
     ]
@@ -64,9 +64,8 @@ def _head_and_body(block: str) -> tuple[str, str]:
     return "".join(lines[:end]), "".join(lines[end:])
 
 
-def _values(content: Any, path: str = "") -> dict[str, Any]:
+def dotted(content: Any, path: str = "") -> dict[str, Any]:
+    """The values of nested dicts, each under a name such as `data.target`."""
     if not isinstance(content, dict):
         return {path.lstrip("."): content}
-    return {
-        k: v for key, item in content.items() for k, v in _values(item, f"{path}.{key}").items()
-    }
+    return {k: v for key, item in content.items() for k, v in dotted(item, f"{path}.{key}").items()}

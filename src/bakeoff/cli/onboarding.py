@@ -17,7 +17,7 @@ from bakeoff.parameters import Parameters
 from bakeoff.pipelines.data_engineering import nodes
 from bakeoff.tables.read import read_table
 from bakeoff.tables.words import name_key
-from bakeoff.workspace import check_name, check_up_to_date
+from bakeoff.workspace import MODELS_FOLDER, check_name, check_up_to_date
 
 
 def create_client(
@@ -27,7 +27,7 @@ def create_client(
     check_name(client)
     check_up_to_date(workspace / "conf")
     conf, folder = workspace / "conf" / client, workspace / "data" / client
-    if conf.exists() or (folder / "06_models").exists():
+    if conf.exists() or (folder / MODELS_FOLDER).exists():
         raise InputError(
             f"The client '{client}' exists already, and is never overwritten. Choose another name, "
             f"or edit conf/{client}/parameters.yml."
@@ -76,13 +76,14 @@ def create_client(
         "exclude": list(data.exclude),
         "keep": list(data.keep),
     }
+    share = table.y.mean()
     held = audit.loc[audit["decision"] == "held", "column"].tolist()
     text = render(
         "parameters.yml",
         client=client,
         logs={_as_yaml(name): _as_yaml(log) for name, log in of_history.pop("logs", {}).items()},
         history={key: _as_yaml(value) for key, value in of_history.items()},
-        share=f"{table.y.mean():.1%}",
+        share=f"{share:.1%}",
         settings={key: _as_yaml(value) for key, value in settings.items()},
         others={key: _as_yaml(value) for key, value in told.items() if key not in settings},
         leaks=_as_yaml(audit.loc[audit["decision"] == "leak", "column"].tolist()),
@@ -91,7 +92,6 @@ def create_client(
     )
     write_bytes(conf / "parameters.yml", text.encode())
     question = f"Held: {listed(held, 20)}. Put each in data.exclude or data.keep, or nothing ships."
-    share = table.y.mean()
     sampling = (
         f"Is {share:.1%} the client's real event rate? If the rows are a sample by outcome, "
         "set data.event_rate."

@@ -20,7 +20,7 @@ from bakeoff.shipped.store import Store
 from bakeoff.tables.read import read_table
 from bakeoff.tables.source import Request, Source
 from bakeoff.tables.write import write_sheet
-from bakeoff.workspace import locked
+from bakeoff.workspace import LOG_FOLDER, locked
 
 
 def score_file(
@@ -58,7 +58,7 @@ def score_file(
 
 
 def _log_of(store: Store) -> Log:
-    return Log(store.folder.parent / "07_model_output" / "log")
+    return Log(store.folder.parent / LOG_FOLDER)
 
 
 def _score_and_log(model: Model, table: pd.DataFrame, scoring: Scoring, store: Store) -> Recorded:

@@ -12,6 +12,7 @@ from bakeoff.project.config import client_settings
 from bakeoff.shipped.service.app import create_app, is_loopback
 from bakeoff.shipped.service.decider import Decider
 from bakeoff.shipped.store import Store
+from bakeoff.workspace import LOG_FOLDER, MODELS_FOLDER
 
 SHORTEST_TOKEN = 16
 
@@ -25,11 +26,8 @@ def serve(workspace: Path, client: str, host: str, port: int, token: str | None)
     if token and not (len(token) >= SHORTEST_TOKEN and token.isascii()):
         raise InputError(f"The token has to have at least {SHORTEST_TOKEN} characters, all ASCII.")
     folder = workspace / "data" / client
-    decider = Decider(
-        Store(folder / "06_models"),
-        folder / "07_model_output" / "log",
-        client_settings(workspace, client),
-    )
+    settings = client_settings(workspace, client)
+    decider = Decider(Store(folder / MODELS_FOLDER), folder / LOG_FOLDER, settings)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     # Threads only slow the few records of a request.
     with socket.create_server((host, port), family=family, backlog=2048) as listening, one_thread():

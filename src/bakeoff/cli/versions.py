@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bakeoff.cli.merging import dotted
 from bakeoff.shipped.provenance import Provenance
 from bakeoff.shipped.store import Store
 
@@ -30,7 +31,7 @@ def list_versions(store: Store) -> Iterator[str]:
 
 def _changes(before: Provenance, after: Provenance) -> list[str]:
     changes = ["other data"] if before.data_checksum != after.data_checksum else []
-    old, new = (_dotted(each.settings | each.libraries) for each in (before, after))
+    old, new = (dotted(each.settings | each.libraries) for each in (before, after))
     # A setting that only one release has is no change of the user's.
     sections = before.settings.keys() & after.settings.keys()
     for name in old | new:
@@ -38,15 +39,6 @@ def _changes(before: Provenance, after: Provenance) -> list[str]:
         if old.get(name) != new.get(name) and (is_entry or (name in old and name in new)):
             changes.append(f"{name}: {_shown(old.get(name))} -> {_shown(new.get(name))}")
     return changes or ["the same data and settings"]
-
-
-def _dotted(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in settings.items():
-        flat |= (
-            _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        )
-    return flat
 
 
 def _shown(value: Any) -> str:

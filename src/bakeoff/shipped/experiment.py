@@ -13,7 +13,7 @@ from bakeoff.core.errors import InputError, listed
 from bakeoff.core.pages import percent
 from bakeoff.features.history.recipe import AS_OF
 from bakeoff.features.layout import Layout, as_keys
-from bakeoff.shipped.log import INPUT, TOOK_PART, Batch, Log
+from bakeoff.shipped.log import INPUT, TOOK_PART, Batch, Log, matured
 from bakeoff.tables.words import match_column
 
 CONTROL, NOT_FLAGGED = "nothing", "not flagged"
@@ -69,8 +69,8 @@ def _batches(log: Log, outcome_days: int) -> tuple[list[pd.DataFrame], list[str]
     parts, notes, outcomes = list[pd.DataFrame](), [], log.outcomes()
     for batch in (each for each in log.batches() if each.control_share):
         rows, known = log.rows(batch, inputs=True), outcomes.get(batch.key)
-        if known is not None and outcome_days:
-            known = known[known["as_of"] >= np.datetime64(batch.date) + outcome_days]
+        if known is not None:
+            known = matured(known, batch, outcome_days)
         if rows is None or TOOK_PART not in rows:
             notes.append(f"{batch.name} is left out: the log does not have its columns.")
         elif known is None or not len(known):

@@ -262,6 +262,13 @@ class Log:
             return None
 
 
+def matured(known: pd.DataFrame, batch: Batch, outcome_days: int) -> pd.DataFrame:
+    """Of a batch's outcomes, those that were given at least so many days after it."""
+    if not outcome_days:
+        return known
+    return known[known["as_of"] >= np.datetime64(batch.date) + outcome_days]
+
+
 def _latest(files: list[pd.DataFrame]) -> pd.DataFrame:
     if len(files) == 1:
         return files[0]

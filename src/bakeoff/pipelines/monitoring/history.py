@@ -28,7 +28,7 @@ from bakeoff.pipelines.monitoring.status import (
 )
 from bakeoff.policy.money import money
 from bakeoff.shipped.entries import SCORE
-from bakeoff.shipped.log import Batch, Log
+from bakeoff.shipped.log import Batch, Log, matured
 from bakeoff.stats.intervals import Z
 
 GAIN = "profit_per_1000"
@@ -53,8 +53,7 @@ def read_history(log: Log, outcomes: dict[str, pd.DataFrame], settings: Monitori
             continue
         evidence, decided, unripe = None, None, 0
         if (known := outcomes.get(batch.key)) is not None:
-            ripe_from = np.datetime64(batch.date) + settings.outcome_days
-            ripe = known[known["as_of"] >= ripe_from] if settings.outcome_days else known
+            ripe = matured(known, batch, settings.outcome_days)
             unripe, joined = len(known) - len(ripe), rows.merge(ripe[["key", "outcome"]], on="key")
             if len(joined):
                 evidence = gather(batch, joined, settings.acted)

@@ -75,17 +75,10 @@ def columns_read(contents: Contents) -> list[str]:
     """Those that the table has to have, besides the id."""
     layout = contents.layout
     read = {name for k in contents.fitted.read for name in layout.features[k].columns}
-    terms = (
-        [(contents.policy.terms | each.terms).values() for each in contents.policy.actions]
-        if contents.policy
-        else []
-    )
-    read |= {
-        match_column(t, layout.schema.names) or t
-        for own in terms
-        for t in own
-        if isinstance(t, str)
-    }
+    if contents.policy:
+        read |= {
+            match_column(name, layout.schema.names) or name for name in contents.policy.columns
+        }
     return layout.own([name for name in layout.schema.names if name in read])
 
 
