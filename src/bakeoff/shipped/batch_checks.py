@@ -18,13 +18,13 @@ def check_not_empty(
     features: Sequence[Feature],
     profiles: Sequence[Profile],
     typed: Typed,
-    allowed: str | Sequence[str],
+    allowed: Sequence[str],
 ) -> None:
     """Refuse a batch that wholly lacks a column on which the model leans."""
     rows = len(next(iter(typed.values.values())))
     if USUAL_GAPS**rows >= BY_CHANCE:
         return
-    excused = set(map(name_key, [allowed] if isinstance(allowed, str) else allowed))
+    excused = set(map(name_key, allowed))
     empty = {
         name: None
         for feature, profile in zip(features, profiles, strict=True)

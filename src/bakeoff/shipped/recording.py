@@ -1,9 +1,7 @@
 """Scoring a batch for the log. The first decision on a row stands, unless the user replaces it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,14 +48,15 @@ def score_for_log(
 ) -> Recorded:
     """`rest_days` takes the place of the model's own."""
     day, reading = scoring.date or date.today().isoformat(), scoring.model_dump(include=READING)
-    controls = flagged_in(log, log.batches(), ["control"]) if scoring.control_share else NOBODY
+    batches = log.batches()
+    controls = flagged_in(log, batches, ["control"]) if scoring.control_share else NOBODY
     if rest_days is None and model.policy:
         rest_days = model.policy.rest_days
     if rest_days and not (model.contents.layout.id or model.contents.layout.group):
         raise InputError("economics.rest_days needs to know who a row is. Set data.id and retrain.")
 
-    def decide(day: str, besides: Collection[str] = ()) -> tuple[Scored, Decisions]:
-        resting = resting_on(log, day, rest_days, scoring, besides)
+    def decide(day: str, others: list[Batch]) -> tuple[Scored, Decisions]:
+        resting = resting_on(log, others, day, rest_days, scoring)
         scored = model.assess(
             table,
             control_share=scoring.control_share,
@@ -68,13 +67,13 @@ def score_for_log(
         )
         return scored, entry_of(model, table, scored, day, scoring)
 
-    scored, entry = decide(day)
+    scored, entry = decide(day, batches)
     store.mark_in_use()
     if scoring.again == "new":
-        key = digest(entry.batch.key, len(log.batches()))[:16]
+        key = digest(entry.batch.key, len(batches))[:16]
         return Recorded(Decisions(replace(entry.batch, key=key), entry.rows), scored, [])
-    earlier = _find_earlier(model, table, entry, scoring, reading, log, store)
-    first = earlier.batch if earlier else _corrected(model, entry, log)
+    earlier = _find_earlier(model, table, entry, scoring, log, batches, store)
+    first = earlier.batch if earlier else _corrected(model, entry, log, batches)
     if first is None:
         notes = ["No logged batch is like this one, so it replaces none."]
         return Recorded(entry, scored, notes if scoring.again == "replace" else [])
@@ -86,7 +85,8 @@ def score_for_log(
             )
         return Recorded(entry, scored, [f"{note} This is logged as a further batch."])
     if rest_days:  # nobody rests from this very batch
-        scored, entry = decide(scoring.date or first.date, besides=[first.key])
+        others = [batch for batch in batches if batch.key != first.key]
+        scored, entry = decide(scoring.date or first.date, others)
     if scoring.again == "replace":
         batch = replace(
             entry.batch, key=first.key, date=scoring.date or first.date, role="replaces"
@@ -117,17 +117,17 @@ def score_for_log(
     return Recorded(Decisions(batch, added), _as_logged(model, scored, earlier, added), [note])
 
 
-def _corrected(model: Model, entry: Decisions, log: Log) -> Batch | None:
+def _corrected(model: Model, entry: Decisions, log: Log, batches: list[Batch]) -> Batch | None:
     """The latest batch of the same day with nearly the same ids, whatever their values were."""
-    for batch in reversed(log.batches() if model.contents.layout.id else ()):
-        rows = (
-            log.rows(batch, ["id"])
-            if batch.date == entry.batch.date and not batch.was_served
-            else None
-        )
-        if rows is not None and entry.rows["id"].isin(rows["id"]).sum() >= SAME_ROWS * max(
-            len(rows), len(entry.rows)
-        ):
+    if not model.contents.layout.id:
+        return None
+    for batch in reversed(batches):
+        if batch.date != entry.batch.date or batch.was_served:
+            continue
+        if (rows := log.rows(batch, ["id"])) is None:
+            continue
+        shared = entry.rows["id"].isin(rows["id"]).sum()
+        if shared >= SAME_ROWS * max(len(rows), len(entry.rows)):
             return batch
     return None
 
@@ -172,12 +172,13 @@ def _find_earlier(
     table: pd.DataFrame,
     entry: Decisions,
     scoring: Scoring,
-    reading: dict[str, Any],
     log: Log,
+    batches: list[Batch],
     store: Store,
 ) -> _Earlier | None:
     """The logged batch in which nearly all of these rows have the same ids and the same risks."""
     ids, has_ids = entry.rows["id"], model.contents.layout.id is not None
+    reading = scoring.model_dump(include=READING)
     models = {model.version: model}
     risks: dict[tuple[int, str], np.ndarray] = {}
 
@@ -192,15 +193,13 @@ def _find_earlier(
             risks[when] = own.predict_proba(table, date=batch.date, **reading)[:, 1]
         return risks[when]
 
-    for batch in (each for each in log.batches() if not each.was_served):
+    for batch in (each for each in batches if not each.was_served):
         is_later = scoring.date not in (None, batch.date)
         needed = (SAME_ROWS_LATER if is_later else SAME_ROWS) * len(ids)
         needed = max(min(needed, len(ids) - 2), SAME_ROWS * len(ids))
-        rows = (
-            log.rows(batch, ["key", "id", "probability", "act", "action", "control", *AMOUNTS])
-            if batch.rows >= needed
-            else None
-        )
+        if batch.rows < needed:
+            continue
+        rows = log.rows(batch, ["key", "id", "probability", "act", "action", "control", *AMOUNTS])
         if rows is None or (has_ids and ids.isin(rows["id"]).sum() < needed):
             continue
         try:
@@ -298,17 +297,17 @@ def _as_logged(model: Model, scored: Scored, earlier: _Earlier, added: pd.DataFr
 
 def resting_in(model: Model, log: Log, scoring: Scoring) -> np.ndarray:
     """For a batch that is not logged: all who rest by the model's own `rest_days`."""
-    days = model.policy.rest_days if model.policy else None
-    return resting_on(log, scoring.date or date.today().isoformat(), days, scoring)
+    if not (model.policy and model.policy.rest_days):
+        return NOBODY
+    day = scoring.date or date.today().isoformat()
+    return resting_on(log, log.batches(), day, model.policy.rest_days, scoring)
 
 
 def resting_on(
-    log: Log, day: str, rest_days: int | None, scoring: Scoring, besides: Collection[str] = ()
+    log: Log, batches: list[Batch], day: str, rest_days: int | None, scoring: Scoring
 ) -> np.ndarray:
     """Controls rest too, or they would no longer be like those who are acted on."""
-    lately = [
-        batch
-        for batch in (log.batches() if rest_days else ())
-        if batch.key not in besides and _days_apart(batch.date, day) < (rest_days or 0)
-    ]
+    if not rest_days:
+        return NOBODY
+    lately = [batch for batch in batches if _days_apart(batch.date, day) < rest_days]
     return flagged_in(log, lately, ["act", "control"] if scoring.control_share else ["act"])

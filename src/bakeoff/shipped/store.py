@@ -106,8 +106,8 @@ class Store:
         return about.version if about else None
 
     def next_number(self) -> int:
-        listed_numbers = [each.version for each in self.index().versions]
-        return 1 + max([0, self.live() or 0, *self._numbers(), *listed_numbers])
+        listed_numbers = [each.version for each in self.index().versions]  # the live one too
+        return 1 + max([0, *self._numbers(), *listed_numbers])
 
     def live_after(self, version: int | None) -> int | None:
         """The live version once a run has published that one."""

@@ -115,8 +115,9 @@ def assemble_model(
 ) -> Assembled:
     winner, layout = shortlist.winner, development.layout
     policy = decision.policies.get(shortlist.champion)
-    settings = plain(Parameters.of(parameters).model_dump(include=set(STUDY_SECTIONS)))
-    reasons = ReasonRules.of(layout, development.columns, Parameters.of(parameters).shipping)
+    checked = Parameters.of(parameters)
+    settings = plain(checked.model_dump(include=set(STUDY_SECTIONS)))
+    reasons = ReasonRules.of(layout, development.columns, checked.shipping)
     checksum = development.data_checksum
     provenance = Provenance(
         champion=shortlist.champion,

@@ -129,9 +129,9 @@ class Decider:
         days = model.policy.rest_days if days is None and model.policy else days
         batches = log.batches() if days or scoring.control_share else []
         # A caller who asks again on the same day gets the same answer.
-        todays = [each.key for each in batches if each.was_served and each.date == day]
+        others = [each for each in batches if not (each.was_served and each.date == day)]
         controls = flagged_in(log, batches, ["control"]) if scoring.control_share else NOBODY
-        resting = resting_on(log, day, days, scoring, todays)
+        resting = resting_on(log, others, day, days, scoring)
         return Live(
             model, own_columns(model), watched_features(model.contents), day, controls, resting
         )
