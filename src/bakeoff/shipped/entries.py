@@ -41,11 +41,10 @@ def entry_of(
         )
         # A control has the action that it was spared.
         rows["action"] = named(scored.plan.choice, model.action_names).series()
-    if (
-        layout.group
-        and (people := model.people(table) if scored.people is None else scored.people) is not None
-    ):
-        rows["person"] = people
+    if layout.group:
+        people = model.people(table) if scored.people is None else scored.people
+        if people is not None:
+            rows["person"] = people
 
     risk = rows["probability"].to_numpy()
     watched = watched_features(contents)
@@ -172,10 +171,8 @@ def _bands(
 
 def _middles(profile: Profile, values: np.ndarray) -> list[float]:
     """The median in training and now. Where one band holds most rows, that of the others."""
-    values, counts = (
-        values[evenly_spaced(len(values), at_most=MEDIAN_ROWS)],
-        profile.counts[2:].copy(),
-    )
+    values = values[evenly_spaced(len(values), at_most=MEDIAN_ROWS)]
+    counts = profile.counts[2:].copy()
     kept = ~np.isnan(values)
     if len(counts) > 2 and counts.max() > USUAL * profile.counts.sum():
         kept &= profile.bands(values) != 2 + counts.argmax()

@@ -34,10 +34,8 @@ class Journal:
         self.add([header])
 
     def add(self, lines: Sequence[dict[str, Any]]) -> None:
-        content, start = (
-            "".join(json.dumps(each) + "\n" for each in lines).encode(),
-            self._file.tell(),
-        )
+        content = "".join(json.dumps(each) + "\n" for each in lines).encode()
+        start = self._file.tell()
         try:
             if self._file.write(content) != len(content):
                 raise OSError("the disk is full")

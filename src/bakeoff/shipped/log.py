@@ -146,7 +146,8 @@ class Log:
                 continue
             first = standing.get(entry.key)
             if first is None:
-                standing |= {entry.key: entry} if entry.role in ("first", "replaces") else {}
+                if entry.role in ("first", "replaces"):
+                    standing[entry.key] = entry
             elif entry.role == "replaces":
                 standing[entry.key] = replace(entry, logged=first.logged)
             elif entry.role == "adds":
@@ -220,9 +221,9 @@ class Log:
             return None
         rows = pd.concat([rows for _, rows in parts]).sort_values("time", kind="stable")
         rows = rows.drop_duplicates("id", keep="last").reset_index(drop=True)
-        rows = rows.assign(
-            key=rows["id"], **({"control": rows["control"].fillna(0)} if "control" in rows else {})
-        )
+        rows["key"] = rows["id"]
+        if "control" in rows:
+            rows["control"] = rows["control"].fillna(0)
         batch = min((batch for batch, _ in parts), key=lambda batch: batch.logged)
         bands = [
             replace(

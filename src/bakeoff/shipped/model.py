@@ -288,11 +288,8 @@ class Model(ClassifierMixin, BaseEstimator):
         """The second half, with no DataFrame: building one takes longer than a record does."""
         (table, typed, X, day), layout, policy = read, self.contents.layout, self.policy
         risk, count = self.contents.fitted.risk(X), len(X)
-        effects, spared, rests = (
-            self._effects(X, risk),
-            np.zeros(count, dtype=bool),
-            np.zeros(count, dtype=bool),
-        )
+        effects = self._effects(X, risk)
+        spared, rests = np.zeros(count, dtype=bool), np.zeros(count, dtype=bool)
         people = self.people(table) if policy and (control_share or len(resting)) else None
         needs_lots = count > 1 or (control_share and people is None)
         lots = layout.lots(table, X) if needs_lots else np.zeros(1)

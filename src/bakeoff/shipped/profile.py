@@ -12,6 +12,7 @@ from bakeoff.features.encoding import level_of
 BANDS = 10
 CATEGORIES = 15  # the commonest get a band each; the rest share one
 USUAL = 0.5  # the share of rows from which one value, or band, is a column's usual one
+COMMON = 0.05  # the share of rows from which the smallest value is common
 MISSING, NEW = 0, 1  # the first two bands
 
 
@@ -65,7 +66,8 @@ def profile(values: np.ndarray, levels: int = 0, weights: Weights = None) -> Pro
             rest = filled[filled != seen[counts.argmax()]]
             cuts = np.union1d(cuts, np.quantile(rest, [0.25, 0.5, 0.75], method="nearest"))
         # The smallest value gets a band of its own only where it is common, as 0 often is.
-        inner = cuts[int(np.mean(filled == cuts[0]) < 0.05 and len(cuts) > 2) : -1]
+        is_rare = np.mean(filled == cuts[0]) < COMMON
+        inner = cuts[1:-1] if is_rare and len(cuts) > 2 else cuts[:-1]
         return Profile(inner, False, _count(inner, False, values, evidence), low, high)
     sizes = np.bincount(level_of(values), minlength=levels + 2)[2:]
     rank = np.argsort(np.argsort(-sizes, kind="stable"))

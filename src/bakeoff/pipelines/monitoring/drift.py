@@ -19,6 +19,7 @@ from bakeoff.stats.metrics import ratio
 LARGE_SHIFT = 0.5  # of the score, as a stability index
 OUTSIDE_ROWS, OUTSIDE_SHARE = 10, 0.25  # of a column's unusual values, beyond training's range
 NAMED = 8
+LARGE_MOVE, MANY_NEW = 0.1, 0.05  # shares of the rows, from which a change is told by its band
 APART_ODDS, FAR_ODDS, FAR_OUTCOMES = np.log([1.1, 1.2, 2])
 
 
@@ -145,12 +146,12 @@ def _change(bands: Bands, beyond: int, has_usual_value: bool) -> str:
     def of_band(k: int) -> str:
         return f"{percent(now[k])} {_labels(bands)[k]}, against {percent(before[k])} in training"
 
-    if abs(now[MISSING] - before[MISSING]) > 0.1:
+    if abs(now[MISSING] - before[MISSING]) > LARGE_MOVE:
         return of_band(MISSING)
-    if now[NEW] - before[NEW] > 0.05:
+    if now[NEW] - before[NEW] > MANY_NEW:
         return f"{percent(now[NEW])} of rows have a new category"
     if len(set(bands.middles)) == 2 and not (
-        has_usual_value and abs(now[most] - before[most]) > 0.1
+        has_usual_value and abs(now[most] - before[most]) > LARGE_MOVE
     ):
         was, is_now = bands.middles
         ranks = [np.average(np.arange(len(each[2:])), weights=each[2:]) for each in (before, now)]

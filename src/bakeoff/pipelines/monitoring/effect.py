@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bakeoff.parameters import AMOUNTS
 from bakeoff.pipelines.monitoring.evidence import amounts_of, were_touched
 from bakeoff.pipelines.monitoring.status import Effect, Measured, SuccessRate
 from bakeoff.stats.intervals import Estimate, Z
 
-KEPT = ["outcome", "probability", "act", "person", "event_cost", "action_cost", "false_alarm_cost"]
+KEPT = ["outcome", "probability", "act", "action", "person", *AMOUNTS]
+MONTH = 30.4  # days
 LONGEST_WAIT = 36  # months
 SETTLED = 2.58  # standard errors: more than the interval's, since the question is asked monthly
 
@@ -21,9 +23,7 @@ def trial_rows(rows: pd.DataFrame) -> pd.DataFrame | None:
     if "control" not in rows or not (rows["control"].any() and rows["act"].any()):
         return None
     rows = rows.assign(person=rows.get("person", rows["id"]))
-    return rows[(rows["act"] == 1) | (rows["control"] == 1)].filter(
-        [*KEPT, "action", "success_rate"]
-    )
+    return rows[(rows["act"] == 1) | (rows["control"] == 1)].filter(KEPT)
 
 
 def added_up(pooled: Effect, of_each: Sequence[Effect]) -> Effect:
@@ -48,8 +48,11 @@ def effects_by_action(
 ) -> dict[str, Effect]:
     """Where there are several. Each is measured on the rows that were flagged for it."""
     named = [(rows, day) for rows, day in zip(trials, dates, strict=True) if "action" in rows]
-    names, found = sorted({name for rows, _ in named for name in rows["action"].unique()}), {}
-    for name in names if len(names) > 1 else ():
+    names = sorted({name for rows, _ in named for name in rows["action"].unique()})
+    if len(names) < 2:
+        return {}
+    found = {}
+    for name in names:
         own = [(rows[rows["action"] == name], day) for rows, day in named]
         if own := [(rows, day) for rows, day in own if rows["act"].nunique() == 2]:
             found[name] = pooled_effect([rows for rows, _ in own], [day for _, day in own], wanted)
@@ -103,11 +106,8 @@ def gain_per_1000(
     amounts = amounts_of(rows)
     if amounts is None or not rows["act"].any():
         return None
-    act, risk, y = (
-        rows["act"].to_numpy(dtype=bool),
-        rows["probability"].to_numpy(),
-        rows["outcome"].to_numpy(),
-    )
+    act = rows["act"].to_numpy(dtype=bool)
+    risk, y = rows["probability"].to_numpy(), rows["outcome"].to_numpy()
     earned, doubt = amounts.gain(y), 0.0
     if were_touched(rows, acted).any():
         scale = effect.untouched_ratio if effect else Estimate(1, 1, 1)
@@ -159,6 +159,6 @@ def _months_to_settle(distance: float, error: float, dates: Sequence[str]) -> in
     if distance >= SETTLED * error:
         return 0
     gaps = np.diff(np.array(dates, dtype="datetime64[D]")).astype(float)
-    months_each = np.median(gaps) / 30.4 if gaps.any() and np.median(gaps) else 1
+    months_each = np.median(gaps) / MONTH if gaps.any() and np.median(gaps) else 1
     months = len(dates) * months_each * ((SETTLED * error / max(distance, 1e-9)) ** 2 - 1)
     return math.ceil(months) if months <= LONGEST_WAIT else None

@@ -53,11 +53,8 @@ def outcomes_in_log(
                     )
                 continue
             if lines.extent.start > start + lines.extent.quiet / 2:
-                notes += (
-                    []
-                    if batch.key in known
-                    else [f"'{name}' starts too late for the outcomes of {batch.name}."]
-                )
+                if batch.key not in known:
+                    notes.append(f"'{name}' starts too late for the outcomes of {batch.name}.")
                 continue
             with about_log(name):
                 check_is_whole(lines, ripe)
@@ -74,6 +71,5 @@ def outcomes_in_log(
     if not parts:
         return Outcomes("", pd.DataFrame()), notes
     rows = pd.concat(parts)
-    return Outcomes(
-        digest(rows["key"].to_numpy(), rows["outcome"].to_numpy())[:16], rows, day_of(end)
-    ), notes
+    key = digest(rows["key"].to_numpy(), rows["outcome"].to_numpy())[:16]
+    return Outcomes(key, rows, day_of(end)), notes

@@ -158,9 +158,8 @@ def _effects(history: list[Seen]) -> tuple[Effect | None, dict[str, Effect]]:
     if not trials:
         return None, {}
     by_action = effects.effects_by_action(trials, dates, wanted)
-    return effects.added_up(
-        effects.pooled_effect(trials, dates, wanted), list(by_action.values())
-    ), by_action
+    pooled = effects.pooled_effect(trials, dates, wanted)
+    return effects.added_up(pooled, list(by_action.values())), by_action
 
 
 def _effect_reason(
@@ -235,7 +234,7 @@ def _realised(
         for label in dict.fromkeys(order)
         if (SCORE, label) in evidence.segments
     ]
-    rates = (
+    predicted, observed = (
         count / judged.rows if judged.rows else np.nan for count in (judged.expected, judged.events)
     )
     return Realised(
@@ -248,7 +247,7 @@ def _realised(
         touched=int(touched.rows),
         figures=figures,
         judged=Judged(
-            int(judged.rows), int(judged.events), judged.is_enough, next(rates), next(rates), bands
+            int(judged.rows), int(judged.events), judged.is_enough, predicted, observed, bands
         ),
         segments=judgement.segments,
         success_rate=effect.success_rate if effect else None,

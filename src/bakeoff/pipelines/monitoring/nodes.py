@@ -71,12 +71,13 @@ def assess_batches(
     if is_replaced := bool(live and live != judged):
         notes = [*notes, f"Version {live} is live now. The verdict is on version {judged}."]
     notes = [*notes, *status.notes, *log.notes, *outcome_log.notes]
-    commands = _next_batch(history, models.parent.name, settings)
+    client = models.parent.name
+    commands = _next_batch(history, client, settings)
     if status.effect:
         purpose = "Learn from the controls whom acting helps"
-        commands[purpose] = f"bakeoff experiment {models.parent.name}"
+        commands[purpose] = f"bakeoff experiment {client}"
     if status.verdict == "retrain" and not is_replaced:
-        commands = _retraining(status, models.parent.name, settings) | commands
+        commands = _retraining(status, client, settings) | commands
     return replace(status, notes=notes, commands=commands)
 
 

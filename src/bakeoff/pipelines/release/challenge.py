@@ -105,10 +105,9 @@ def _by_measured_gain(
         "new": (opened.risk[fresh], opened.effects[:, fresh]),
         "live": (risk, np.array([theirs.get(meaning(arm), otherwise) for arm in arms])),
     }
-    gains, earned = (
-        measured_gains(policy, amounts, arms, opened.observed[:, fresh], opened.coverage[:, fresh]),
-        {},
-    )
+    observed, coverage = opened.observed[:, fresh], opened.coverage[:, fresh]
+    gains = measured_gains(policy, amounts, arms, observed, coverage)
+    earned = {}
     for name, (own_risk, effects) in believed.items():
         own = with_effects(policy, amounts, own_risk, Effects(arms, effects))
         earned[name] = pick(gains, policy.choose(own_risk, own, batch, weights=rows.weights))
@@ -118,7 +117,8 @@ def _by_measured_gain(
 
 def _advised(version: int, rows: int, leads: dict[str, Estimate]) -> AgainstLive:
     gains = [
-        (-lead.high, -lead.low) if name == "log_loss" else lead[1:] for name, lead in leads.items()
+        (-lead.high, -lead.low) if name == "log_loss" else (lead.low, lead.high)
+        for name, lead in leads.items()
     ]
     better, worse = any(low > 0 for low, _ in gains), any(high < 0 for _, high in gains)
     why = {

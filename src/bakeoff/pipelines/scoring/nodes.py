@@ -33,9 +33,9 @@ def score_batch(
     """Decide on every row. From now on only `bakeoff promote` changes the live model.
 
     Returns the log's entry, the actions, those for the workbook, those with their date and
-    version, and the run's last lines. The
-    entry comes first, so that no list of actions exists that the log does not know. Of
-    `economics`, only `rest_days` counts: the amounts and limits are those that were tested.
+    version, and the run's last lines. The entry comes first, so that no list of actions exists
+    that the log does not know. Of `economics`, only `rest_days` counts: the amounts and limits are
+    those that were tested.
     """
     given, store = None if batch.columns.empty else tidy(batch), Store(models)
     batch, scoring = batch_with_history(model, given, logs, scoring, history.as_of)

@@ -54,8 +54,8 @@ def check_query(contents: Contents, target: Target) -> tuple[str, float]:
     if not gap <= TOLERANCE:
         raise InputError(
             f"In {dialect} the query's answers differ from the model's, by up to {gap:.2g}, so "
-            "nothing "
-            "is written. If the model has derived columns, make them columns of the table instead."
+            "nothing is written. If the model has derived columns, make them columns of the table "
+            "instead."
         )
     return dialect, gap
 

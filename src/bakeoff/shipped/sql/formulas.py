@@ -212,10 +212,8 @@ class _Rewriter:
         counts = [node.args.get(name) for name in ("expression", "start", "length")]
         if not all(each.is_int and int(each.to_py()) > 0 for each in counts if each):
             raise self._refusal("cuts a text at a place that is no whole number above 0")
-        whole, (count, start, length) = (
-            self._text(node.this),
-            (each and each.copy() for each in counts),
-        )
+        whole = self._text(node.this)
+        count, start, length = (each and each.copy() for each in counts)
         if isinstance(node, exp.Right):
             size = call("length", whole)
             start = case([(size > count, size - count + 1)], exp.convert(1))

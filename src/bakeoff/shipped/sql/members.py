@@ -244,10 +244,8 @@ def _looked_up(made: Combination, part: int, views: Views) -> Term:
     names = [
         views.stages.name(call("coalesce", views.plain(k), number(GAP))).name for k in made.features
     ]
-    values, table = (
-        np.where(np.isnan(made.values), GAP, made.values.astype(float)),
-        made.tables[part],
-    )
+    values = np.where(np.isnan(made.values), GAP, made.values.astype(float))
+    table = made.tables[part]
 
     def branch(rows: np.ndarray, depth: int) -> str:
         if depth == len(names):
@@ -302,10 +300,8 @@ def _as_case(tree: dict, names: dict[int, str]) -> str:
     def write(node: int) -> str:
         branches = []
         while left[node] >= 0:
-            name, goes_left = (
-                names[tree["split_indices"][node]],
-                sizes[left[node]] <= sizes[right[node]],
-            )
+            name = names[tree["split_indices"][node]]
+            goes_left = sizes[left[node]] <= sizes[right[node]]
             test = f"{name} {'<' if goes_left else '>='} {digits(just_below(values[node]))}"
             if goes_left == bool(tree["default_left"][node]):
                 test += f" OR {name} IS NULL"
@@ -321,8 +317,6 @@ def _check_size(branches: int) -> None:
     if branches > MOST_BRANCHES:
         raise InputError(
             f"A part of the model has {branches:,} branches, and more than {MOST_BRANCHES:,} are "
-            "too "
-            "many for one query. Take random_forest and xgboost_made out of "
-            "selection.candidates, or "
-            "give them fewer trees in selection.grids, and train again."
+            "too many for one query. Take random_forest and xgboost_made out of "
+            "selection.candidates, or give them fewer trees in selection.grids, and train again."
         )

@@ -66,8 +66,7 @@ def check_exportable(contents: Contents) -> None:
         raise InputError(
             f"The champion rests on {listed(others)}, which cannot be written as SQL. Set "
             "selection.exportable to true and train again: then the champion is a logistic, "
-            "spline, "
-            "scorecard, tree, forest or XGBoost model, or a blend of those."
+            "spline, scorecard, tree, forest or XGBoost model, or a blend of those."
         )
 
 
@@ -84,12 +83,8 @@ def columns_read(contents: Contents) -> list[str]:
 
 def write_query(contents: Contents, target: Target) -> str:
     check_exportable(contents)
-    dialect, layout, fitted, stages = (
-        _dialect(target.dialect),
-        contents.layout,
-        contents.fitted,
-        Stages(),
-    )
+    layout, fitted = contents.layout, contents.fitted
+    dialect, stages = _dialect(target.dialect), Stages()
     columns = Columns(layout, stages, dialect, target.percent)
     features = {
         place: columns.feature(layout.features[k])
@@ -132,10 +127,8 @@ def _dialect(name: str) -> str:
     known = sorted(each.value for each in sqlglot.Dialects if each.value)
     name = {"postgresql": "postgres", "mssql": "tsql"}.get(name.lower(), name.lower())
     if name not in known:
-        raise InputError(
-            "There is no dialect "
-            f"'{name}'.{suggestion(name, known) or f' There are {listed(known, 40)}.'}"
-        )
+        hint = suggestion(name, known) or f" There are {listed(known, 40)}."
+        raise InputError(f"There is no dialect '{name}'.{hint}")
     return name
 
 
