@@ -197,7 +197,7 @@ def test_a_group_with_few_events_is_still_the_one_to_compare_with():
     group = np.repeat([0.0, 1.0, 2.0], [100, 100, 8])
     y = np.r_[np.arange(100) < 3, np.arange(100) < 30, np.zeros(8)].astype(int)
     act = np.r_[np.arange(100) < 10, np.arange(100) < 55, np.zeros(8)].astype(bool)
-    by = {"g": Segmenter(group, True, str, True)}
+    by = {"g": Segmenter(group, True, lambda value, _: str(value), True)}
     table = segment_table(by, np.where(act, 0.5, 0.05), act, Rows(y), is_adverse=True)
     assert table["favourable_ratio"][1] == pytest.approx(0.45 / 0.9)
     assert (find_gaps(table)[0].level, find_gaps(table)[0].is_clear) == ("1.0", True)
@@ -223,3 +223,38 @@ def test_a_proxy_that_is_not_on_the_card_is_not_called_used():
     run = small_run(table, data={"protected": ["sex"]}, selection=selection)
     assert not run.run_summary.columns.proxies["height"].is_used
     assert "height" not in run.recommendation
+
+
+def test_a_cut_in_a_score_is_the_present_rule_and_the_model_still_has_the_score():
+    data = {"derived": {"declined": "credit_score < 610"}, "incumbent": "declined"}
+    table = loans(3000)[0]
+    amounts = {"event_cost": "600 * loan_amount_kusd", "false_alarm_cost": "120 * loan_amount_kusd"}
+    run = small_run(table, data=data, economics=amounts)
+    assert "credit_score" in run.summary["columns"]["used"]
+    below = table["credit_score"].iloc[run.test_rows.positions] < 610
+    assert run.summary["plans"]["incumbent"]["acted"] == pytest.approx(1000 * below.mean())
+    assert run.summary["policy"]["out_of_fold"]["shared_break_even"] == pytest.approx(1 / 6)
+    assert "is above 16.7%" in run.recommendation
+    assert "present rule, whose ROC AUC" not in run.recommendation
+
+
+def test_a_present_score_is_a_feature_only_if_it_is_kept():
+    table, risk = loans(3000)
+    table["old"] = (risk + np.random.default_rng(0).normal(0, 0.02, len(risk))).round(3)
+    without = small_run(table, data={"incumbent": "old"}, selection={"candidates": ["logistic_l2"]})
+    assert "Try a model that also uses `old`" in without.recommendation
+    kept = small_run(table, data={"incumbent": "old", "keep": ["old"]})
+    assert kept.summary["drivers"][0]["feature"] == "old"
+    assert kept.summary["incumbent"]["roc_auc"] == without.summary["incumbent"]["roc_auc"]
+    assert "had to do without" not in kept.recommendation
+
+
+@pytest.mark.parametrize(("knows", "advice"), [(True, "keep"), (False, "rank")])
+def test_with_no_economics_a_decision_is_met_on_as_many_rows(knows, advice):
+    """Flagging the truly riskiest tenth gives a low AUC, yet cannot be beaten."""
+    table, risk = loans(4000)
+    basis = risk if knows else table["noise_1"]
+    table["flag"] = (basis > np.quantile(basis, 0.9)) * 1
+    summary = small_run(table, data={"incumbent": "flag"}, economics={}).summary
+    assert summary["incumbent"]["champion_lead"]["roc_auc"]["low"] > 0
+    assert summary["headline"]["advice"] == advice

@@ -1,7 +1,9 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.inspection import permutation_importance
@@ -51,6 +53,28 @@ def test_the_shipped_model_is_the_one_that_was_tested(trained):
         actions["act"].sum()
         == run.summary["test"]["confusion"]["tp"] + run.summary["test"]["confusion"]["fp"]
     )
+
+
+def test_columns_that_move_together_give_one_reason_and_an_idle_date_none(tmp_path):
+    """The risk follows complaints, use, and a drop in the bill. Neither fee nor date matters."""
+    rng, rows = np.random.default_rng(0), 5000
+    fee, drop, use = rng.normal(50, 15, rows), rng.normal(size=rows), rng.normal(size=rows)
+    table = pd.DataFrame({"fee": fee, "bill": fee - drop, "complaints": rng.poisson(1, rows)})
+    table = table.assign(data=use, hours=use + 0.1 * rng.normal(size=rows))
+    table["updated"] = np.datetime64("2024-01-01") + rng.integers(700, size=rows)
+    risk = expit(-2 + 0.6 * drop + 0.6 * table["complaints"] - 0.6 * use)
+    table["y"] = (rng.random(rows) < risk) * 1
+    selection = {"candidates": ["logistic_l2"]}
+    run = small_run(table, data={"target": "y", "id": None}, selection=selection, store=tmp_path)
+    assert run.ship()
+    actions = bakeoff.load(tmp_path / "model.skops").decide(table).sort_index()
+    said = actions.filter(like="reason").agg(" ".join, axis=1)
+    assert not said.str.contains("updated").any()
+    assert not (said.str.contains("data =") & said.str.contains("hours =")).any()
+    blamed = said.str.contains(r"(?:fee|bill) = \S+ raises")
+    assert blamed[(drop > 1) & (actions["act"] == 1)].all()
+    assert not blamed[drop < -0.5].any()
+    assert not said.str.contains(r"\d\d\.\d{3}").any()
 
 
 def test_reasons_are_in_the_clients_words(trained):

@@ -246,6 +246,7 @@ class Incumbent:
     rate_when_missing: float
     ranks: np.ndarray | None = None  # of a grade: each category's place in its order
     acts: dict[float, str] = field(default_factory=dict)  # the values acted on today, if known
+    is_decision: bool = False  # it has two values, and so ranks nothing
 
     def risk(self, values: np.ndarray) -> np.ndarray:
         values = values if self.ranks is None else ranked_grades(self.ranks, values)
@@ -265,6 +266,7 @@ class CapacityFacts:
     batch_size: int
     actions: int
     out_of_fold_actions: int
+    actions_without_limit: float
     binds: bool
     cost_per_batch: float
     one_more_action: float
@@ -283,6 +285,7 @@ class OutOfFoldFacts:
     # The rest is known only of one action whose effect is assumed.
     at_half_per_1000: float | None = None
     near_best_thresholds: tuple[float, float] | None = None
+    shared_break_even: float | None = None  # also where the amounts are in proportion
     rows_near_cut: int | None = None
     lowest_success_rate: float | None = None
     capacity: CapacityFacts | None = None

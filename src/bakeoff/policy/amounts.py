@@ -59,6 +59,18 @@ class Amounts:
         costs = self.action_cost + self.false_alarm_cost
         return costs / (self.success_rate * self.event_cost + self.false_alarm_cost)
 
+    @property
+    def shared_break_even(self) -> float | None:
+        """The one of all rows, where their amounts keep their proportions, as a loan's two do."""
+        costs, swings = np.broadcast_arrays(
+            self.action_cost + self.false_alarm_cost,
+            self.success_rate * self.event_cost + self.false_alarm_cost,
+        )
+        if not swings.any():
+            return None
+        cut = float(costs.sum() / swings.sum())
+        return cut if np.allclose(costs, cut * swings, atol=0) else None
+
     def take(self, rows: np.ndarray) -> "Amounts":
         return Amounts(*(_of_rows(amount, rows) for amount in vars(self).values()))
 

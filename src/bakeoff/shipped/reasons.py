@@ -1,6 +1,6 @@
 """Why a row scored as it did, in the client's own column names and values."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,10 +11,8 @@ from bakeoff.features.feature import Feature
 from bakeoff.features.layout import Layout
 from bakeoff.models.effects import EffectModel
 from bakeoff.models.fitted import Fitted
-from bakeoff.parameters import Shipping
 from bakeoff.shipped.deciding import Texts
 from bakeoff.tables.cells import Cells, texts
-from bakeoff.tables.words import find_column
 
 MIN_EFFECT = 0.01  # log-odds; anything smaller is no reason
 BLOCK = 50_000
@@ -26,18 +24,7 @@ EFFECT_SCALE = 10  # so that a tenth of a point of effect is a reason
 class ReasonRules:
     count: int = 3
     never: tuple[int, ...] = ()  # the features that may not be a reason
-
-    @classmethod
-    def of(cls, layout: Layout, known: Sequence[str], shipping: Shipping) -> "ReasonRules":
-        """A column bars all that is made of it. `known` are all the table's columns."""
-        barred = {
-            column
-            for name in shipping.never_reasons
-            for column in (name not in known and layout.history.made_of(name))
-            or [find_column(name, known, "shipping.never_reasons")]
-        }
-        never = (k for k, each in enumerate(layout.features) if layout.reads(each) & barred)
-        return cls(shipping.reasons, tuple(never))
+    alike: tuple[tuple[int, ...], ...] = ()  # sets of features that together give one reason
 
 
 class Explainer(NamedTuple):
@@ -85,6 +72,8 @@ def give_reasons(
         rows = explained[start : start + BLOCK]
         parts = explainer.parts(X[rows], rows)
         parts[:, list(rules.never)] = 0
+        for members in rules.alike:
+            parts[:, members] = _pooled(parts[:, members])
         top = _strongest(parts, flagged[rows], rules.count)
         for k in np.unique(top[top >= 0]):
             rank, row = np.nonzero(top == k)
@@ -94,6 +83,13 @@ def give_reasons(
             chosen[rank, rows[row]] = len(said) + 2 * value + (parts[row, k] > 0)
             said += [f"{feature.title} = {each}{way}" for each in shown for way in explainer.ways]
     return [Texts(said, positions) for positions in chosen]
+
+
+def _pooled(parts: np.ndarray) -> np.ndarray:
+    """In each row, the sum of the parts goes to the one that does most in that direction."""
+    total, pooled = parts.sum(axis=1), np.zeros_like(parts)
+    pooled[np.arange(len(parts)), (parts * total[:, None]).argmax(axis=1)] = total
+    return pooled
 
 
 def _strongest(parts: np.ndarray, flagged: np.ndarray, count: int) -> np.ndarray:
@@ -117,13 +113,18 @@ def _show(
         if len(values) == 1
         else pd.factorize(values, use_na_sentinel=False)
     )
-    shown = [feature.show(value, digits=10) for value in unique.tolist()]
+    shown = [feature.show(value, _digits(value)) for value in unique.tolist()]
     as_typed = ~np.isnan(values) if feature.is_text else feature.is_unseen(values)
     if as_typed.any():
         position[as_typed] = len(shown) + np.arange(np.count_nonzero(as_typed))
         own = texts(pd.Series(cells[feature.columns[0]]).iloc[rows[as_typed]])
         shown += [_opening(cell) if feature.is_text else f"{cell} (new)" for cell in own]
     return shown, position
+
+
+def _digits(value: float) -> int:
+    """Enough for two decimals, and at least four."""
+    return max(4, len(f"{abs(value):.0f}") + 2)
 
 
 def _opening(text: str) -> str:

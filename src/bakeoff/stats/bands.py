@@ -4,6 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+MOST_DIGITS = 10  # in a band's name
+Show = Callable[[float, int], str]  # a value in so many digits
+
 
 def equal_bands(values: np.ndarray, among: np.ndarray, count: int) -> list[np.ndarray]:
     """Up to `count` bands of about equal size, the lowest first. Equal values stay together."""
@@ -12,6 +15,23 @@ def equal_bands(values: np.ndarray, among: np.ndarray, count: int) -> list[np.nd
     return [among & (band == each) for each in np.unique(band[among])]
 
 
-def span(values: np.ndarray, show: Callable[[float], str]) -> str:
-    """As in "3 to 7", or "3" where the ends read alike."""
-    return " to ".join(dict.fromkeys(map(show, (values.min(), values.max()))))
+def by_span(
+    bands: list[np.ndarray], values: np.ndarray, show: Show, digits: int = 4
+) -> dict[str, np.ndarray]:
+    """Each band under a name such as "3 to 7", with further digits where that tells two apart.
+
+    Bands that still read alike are joined, so that no rows are lost.
+    """
+    for shown in range(digits, MOST_DIGITS + 1):
+        names = [_span(values[inside], show, shown) for inside in bands]
+        if len(set(names)) == len(names):
+            break
+    named: dict[str, np.ndarray] = {}
+    for name, inside in zip(names, bands, strict=True):
+        named[name] = named[name] | inside if name in named else inside
+    return named
+
+
+def _span(values: np.ndarray, show: Show, digits: int) -> str:
+    low, high = show(values.min(), digits), show(values.max(), digits)
+    return low if low == high else f"{low} to {high}"

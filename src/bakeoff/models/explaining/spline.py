@@ -9,10 +9,10 @@ from bakeoff.features.encoding import Encoded
 from bakeoff.features.feature import Feature
 from bakeoff.models.explaining.subject import Subject
 from bakeoff.models.surfaces import Surface
+from bakeoff.stats.bands import by_span, equal_bands
 
 VISIBLE = 0.05  # log-odds; a flatter surface would be shown as all zeros
 BANDS, CURVE_BANDS, CELL_ROWS = 4, 10, 10
-MOST_DIGITS = 10  # in a band's name
 
 
 def effect_curves(main_effects: np.ndarray, subject: Subject) -> pd.DataFrame:
@@ -56,30 +56,5 @@ def _bands(feature: Feature, values: np.ndarray, count: int) -> dict[str, np.nda
     if feature.labels or len(seen) <= count + 1:
         common = np.argsort(-counts, kind="stable")[: count + 1]
         shown = np.sort(seen[common[counts[common] >= CELL_ROWS]])
-        return _named(feature, values, [values == each for each in shown], digits=4)
-    edges = np.quantile(values[filled], np.arange(1, count) / count, method="lower")
-    band = np.searchsorted(edges, values)
-    bands = [filled & (band == each) for each in np.unique(band[filled])]
-    return _named(feature, values, bands, digits=3)
-
-
-def _named(
-    feature: Feature, values: np.ndarray, bands: list[np.ndarray], digits: int
-) -> dict[str, np.ndarray]:
-    """Each band's rows by its range, with further digits where that tells two bands apart.
-
-    Bands that still read alike are joined, so that no rows are lost.
-    """
-    for shown in range(digits, MOST_DIGITS + 1):
-        names = [_range(feature, values[inside], shown) for inside in bands]
-        if len(set(names)) == len(names):
-            break
-    named: dict[str, np.ndarray] = {}
-    for name, inside in zip(names, bands, strict=True):
-        named[name] = named[name] | inside if name in named else inside
-    return named
-
-
-def _range(feature: Feature, values: np.ndarray, digits: int) -> str:
-    low, high = feature.show(values.min(), digits), feature.show(values.max(), digits)
-    return low if low == high else f"{low} to {high}"
+        return by_span([values == each for each in shown], values, feature.show, digits=4)
+    return by_span(equal_bands(values, filled, count), values, feature.show, digits=3)

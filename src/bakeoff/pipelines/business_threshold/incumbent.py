@@ -38,7 +38,8 @@ def fit_incumbent(column: Column, values: np.ndarray, rows: Rows, acts: Sequence
     chosen = [known[meaning(each)] for each in acts]
     if not chosen and len(seen) == 2:
         chosen = [seen[found.risk(seen).argmax()]]
-    return replace(found, acts={float(value): column.show(value, 15) for value in chosen})
+    acted_on = {float(value): column.show(value, 15) for value in chosen}
+    return replace(found, acts=acted_on, is_decision=len(seen) == 2)
 
 
 def _order_of_grades(column: Column, codes: np.ndarray, rows: Rows) -> np.ndarray:

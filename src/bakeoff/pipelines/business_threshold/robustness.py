@@ -39,6 +39,7 @@ def describe_policy(
         facts,
         at_half_per_1000=out_of_fold.profit(out_of_fold.act(replace(policy, threshold=0.5))).value,
         near_best_thresholds=(near_best.min(), near_best.max()) if best > 0 else None,
+        shared_break_even=out_of_fold.amounts.shared_break_even,
         rows_near_cut=int(_near_cut(out_of_fold, policy, act).sum()),
         lowest_success_rate=lowest_success_rate(out_of_fold, choice),
         capacity=_capacity(out_of_fold, policy, act) if policy.capacity else None,
@@ -73,6 +74,7 @@ def _capacity(out_of_fold: OutOfFold, policy: Policy, act: np.ndarray) -> Capaci
         batch_size=out_of_fold.batch,
         actions=int(most_rows(policy.capacity, out_of_fold.batch)),
         out_of_fold_actions=int(most_rows(policy.capacity, rows, out_of_fold.batch)),
+        actions_without_limit=out_of_fold.mean(unlimited > 0) * out_of_fold.batch,
         binds=bool((unlimited * ~act).any()),
         cost_per_batch=out_of_fold.mean(lost) * out_of_fold.batch,
         one_more_action=price[ALL_ACTIONS],
@@ -93,7 +95,8 @@ def sensitivity(out_of_fold: OutOfFold, policy: Policy) -> pd.DataFrame:
             reset = policy if as_assumed else replace(policy, threshold=amounts.break_even)
             act = world.act(reset)
             profit, if_kept = world.profit(act).value, world.profit(kept).value
-            threshold = np.nan if reset.threshold is None else min(reset.threshold, 1)
+            cut = amounts.shared_break_even if reset.threshold is None else reset.threshold
+            threshold = np.nan if cut is None else min(cut, 1)
             records.append(
                 (
                     round(out_of_fold.mean(rate), 12),

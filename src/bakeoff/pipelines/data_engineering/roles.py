@@ -82,7 +82,10 @@ def told_roles(table: TypedTable, data: Data, split: Split, economics: Economics
             time if time and schema[time].kind != "date" else None,
             Ruling("time", "Orders the splits."),
         ),
-        (incumbent, Ruling("incumbent", "The present rule, tested beside the finalists.")),
+        (
+            incumbent if incumbent not in kept else None,
+            Ruling("incumbent", "The present rule, tested beside the finalists."),
+        ),
         (test_column, Ruling("holdout", "Marks the client's own test rows.")),
         (weight, Ruling("weight", "How many rows each stands for.")),
         (block if block not in kept else None, Ruling("block", "The arms were drawn within it.")),

@@ -6,7 +6,7 @@ from scipy import special
 
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.pipelines.handoffs import Development, Shortlist
-from bakeoff.stats.bands import equal_bands, span
+from bakeoff.stats.bands import by_span, equal_bands
 from bakeoff.stats.intervals import Z
 
 BANDS, BAND_EVENTS = 8, 25
@@ -33,11 +33,11 @@ def direction_table(shortlist: Shortlist, development: Development) -> pd.DataFr
         if not own.any():
             continue
         records = []
-        for inside in _bands(values, own, count):
+        for band, inside in by_span(_bands(values, own, count), values, feature.show).items():
             mass = curvature[inside].sum()
             spread = max(np.sum(errors[inside] ** 2), mass * weights.min())
             effect = (curvature[inside] @ parts[inside, k] + errors[inside].sum()) / mass
-            band, observed = span(values[inside], feature.show), rows.take(inside).event_rate
+            observed = rows.take(inside).event_rate
             records.append((band, inside.sum(), observed, effect, np.sqrt(spread) / mass))
         table = pd.DataFrame(records, columns=["band", "rows", "observed", "effect", "error"])
         effect, error = table["effect"].to_numpy(), table.pop("error").to_numpy()

@@ -1,6 +1,6 @@
 """The champion's test results by protected column and by leading segment."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import product
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import pandas as pd
 from bakeoff.core.rows import Rows
 from bakeoff.parameters import Label
 from bakeoff.pipelines.handoffs import Development, OpenedRows
-from bakeoff.stats.bands import equal_bands, span
+from bakeoff.stats.bands import Show, by_span, equal_bands
 from bakeoff.stats.intervals import Estimate, bootstrap, rate_estimate, weighted_means
 from bakeoff.stats.metrics import Resampler, ratio
 from bakeoff.tables.schema import UNSEEN, Column
@@ -23,7 +23,7 @@ SMALL_ROWS, SMALL_EVENTS = 50, 10
 class Segmenter(NamedTuple):
     values: np.ndarray
     is_category: bool
-    show: Callable[[float], str]
+    show: Show
     protected: bool
 
 
@@ -43,10 +43,10 @@ def named_segmenters(opened: OpenedRows, development: Development) -> dict[str, 
     }
 
 
-def _labelled(column: Column, development: Development) -> Callable[[float], str]:
+def _labelled(column: Column, development: Development) -> Show:
     labels = development.labels.get(column.name, Label()).values
     texts = {meaning(value): text for value, text in labels.items()}
-    return lambda value: texts.get(meaning(column.show(value)), column.show(value))
+    return lambda value, digits: texts.get(meaning(column.show(value)), column.show(value, digits))
 
 
 def choose_segmenters(
@@ -174,9 +174,9 @@ def levels_of(segmenter: Segmenter) -> dict[str, np.ndarray]:
         common = np.sort(seen[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
         if segmenter.is_category:
             common = common[common != UNSEEN]
-        levels = {show(value): values == value for value in common}
+        levels = by_span([values == value for value in common], values, show)
         levels["(others)"] = filled & ~np.isin(values, common)
     else:
-        levels = {span(values[band], show): band for band in equal_bands(values, filled, 4)}
+        levels = by_span(equal_bands(values, filled, 4), values, show)
     levels["(missing)"] = ~filled
     return {label: inside for label, inside in levels.items() if inside.any()}

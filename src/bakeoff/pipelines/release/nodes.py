@@ -32,11 +32,11 @@ from bakeoff.pipelines.handoffs import (
 )
 from bakeoff.pipelines.release.challenge import challenge_live
 from bakeoff.pipelines.release.proof import Expected, kept_already, proven_file
+from bakeoff.pipelines.release.reasons import reason_rules
 from bakeoff.shipped.ledger import LOOK
 from bakeoff.shipped.model import Contents
 from bakeoff.shipped.profile import Profile, profile
 from bakeoff.shipped.provenance import CrossValidated, Provenance, installed_libraries
-from bakeoff.shipped.reasons import ReasonRules
 from bakeoff.shipped.store import MODEL, TRAINED_ON, TRUST, Store
 
 LEADING_ROWS = 100  # on which the leading features are found
@@ -117,7 +117,7 @@ def assemble_model(
     policy = decision.policies.get(shortlist.champion)
     checked = Parameters.of(parameters)
     settings = plain(checked.model_dump(include=set(STUDY_SECTIONS)))
-    reasons = ReasonRules.of(layout, development.columns, checked.shipping)
+    reasons = reason_rules(development, winner.fitted, checked.shipping)
     checksum = development.data_checksum
     provenance = Provenance(
         champion=shortlist.champion,

@@ -1,10 +1,12 @@
 """What to advise: the model, only where it clearly beats what the client could do without it."""
 
+import math
+
 import pandas as pd
 
 from bakeoff.pipelines.handoffs import UNAIDED, Results
 from bakeoff.pipelines.reporting.summary import DataSummary, Headline, Plan, TestSummary
-from bakeoff.stats.intervals import Estimate
+from bakeoff.stats.intervals import Estimate, Z
 
 NO_LEAD = Estimate(0.0, 0.0, 0.0)
 
@@ -76,6 +78,10 @@ def _ranks_better(test: TestSummary) -> bool:
     """Than the present rule, or than chance. An experiment's effect is shown if it has a model."""
     if test.experiment:
         return True
+    if test.incumbent_is_decision:
+        # It ranks nothing, so the model picks as many rows, and those that differ are compared.
+        ours, theirs = (test.swaps[f"{who} only"].event_rate for who in ("model", "present rule"))
+        return ours.value - theirs.value > Z * math.hypot(ours.error, theirs.error)
     if test.incumbent:
         return test.incumbent.champion_lead["roc_auc"].low > 0
     return test.test["roc_auc"].low > 0.5

@@ -126,6 +126,7 @@ def summarise_test(
         without_model={name: tested[name] for name in SIMPLE_RULES if name in tested},
         incumbent=tested.get("incumbent"),
         incumbent_acts=list(decision.incumbent.acts.values()) if decision.incumbent else [],
+        incumbent_is_decision=bool(decision.incumbent and decision.incumbent.is_decision),
         swaps=_swaps(results.tables.get("swaps")),
         finalists=finalists,
         checks=checks.by_code,

@@ -285,6 +285,7 @@ class TestSummary:
     without_model: dict[str, Tested]  # `everybody`, `nobody`, and maybe `one_action` and `by_risk`
     incumbent: Tested | None
     incumbent_acts: list[str]  # its values on which the client acts today, where known
+    incumbent_is_decision: bool
     swaps: dict[str, Swap]  # the test rows that the `model only` or the `present rule only` acts on
     finalists: dict[str, TestedFinalist]
     checks: dict[str, Check]
@@ -307,6 +308,12 @@ class Summary(TestSummary, DataSummary, SelectionSummary):
     def has_model(self) -> bool:
         """Whether one beat the baseline. It is `shipped` unless columns are `held`."""
         return self.champion != "baseline"
+
+    @property
+    def unseen_score(self) -> str | None:
+        """The present score or grade, where the model was not given it."""
+        names = (name for name, why in self.columns.dropped.items() if why == "incumbent")
+        return None if self.incumbent_is_decision else next(names, None)
 
     def as_json(self) -> dict[str, Any]:
         stored = plain(self)

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from bakeoff.core.digests import digest
+from bakeoff.engine.pool import one_thread
 from bakeoff.models.catalogue import BLEND
 from bakeoff.models.effects import EffectModel, Shape, possible
 from bakeoff.pipelines.handoffs import Finalist, FoldPlan, Shortlist
@@ -117,9 +118,9 @@ def _as_shipped(name: str, model: EffectModel, trials: Trials, plan: FoldPlan) -
 
 def _record_ms(effect: EffectModel, trials: Trials) -> float:
     X = trials.evidence.X[:1]
-    return 1000 * min(
-        repeat(lambda: effect.effects(X, trials.left_alone.risk(X)), number=1, repeat=5)
-    )
+    with one_thread():
+        times = repeat(lambda: effect.effects(X, trials.left_alone.risk(X)), number=1, repeat=5)
+    return 1000 * min(times)
 
 
 def _proven(ranked: list[str], standings: Standings, bar: float) -> list[str]:

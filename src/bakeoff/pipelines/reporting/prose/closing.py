@@ -18,6 +18,8 @@ def closing_lines(say: Vocabulary, trust: Sequence[str] = ()) -> Iterator[str]:
         yield f"Policy: {order(say)}".replace("`", "")
     if s.has_model and not s.held:
         yield f"Advice: {' '.join(opening(say)[:2])}".replace("`", "")
+    if s.unseen_score and s.headline.advice == "keep":
+        yield f"The model had to do without {s.unseen_score} (data.keep overrules)"
     if leaks := s.columns.leaks:
         yield f"Dropped as leaks: {joined(leaks, 20)} (data.keep overrules)"
     model = s.model

@@ -89,13 +89,13 @@ def _against_the_present_rule(say: Vocabulary) -> Iterator[Point]:
     s = say.summary
     if s.incumbent is None:
         return
-    lead = s.incumbent.champion_lead["roc_auc"]
-    verdict = "does not clearly rank better"
-    if lead.low > 0 or lead.high < 0:
-        verdict = f"ranks {'better' if lead.low > 0 else 'worse'}"
-    yield Point(
-        f"It {verdict} than the present rule, whose ROC AUC is {s.incumbent['roc_auc'].value:.2f}."
-    )
+    # A yes or no has a low AUC however good the score behind it, which would flatter the model.
+    if not s.incumbent_is_decision:
+        lead, auc = s.incumbent.champion_lead["roc_auc"], s.incumbent["roc_auc"].value
+        verdict = "does not clearly rank better"
+        if lead.low > 0 or lead.high < 0:
+            verdict = f"ranks {'better' if lead.low > 0 else 'worse'}"
+        yield Point(f"It {verdict} than the present rule, whose ROC AUC is {auc:.2f}.")
     sides = {"model only": "only the model", "present rule only": "only the present rule"}
     parts = [
         f"{percent(swap.event_rate.value)} of the {swap.rows:,} that {who} picks"

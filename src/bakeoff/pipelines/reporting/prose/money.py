@@ -171,10 +171,12 @@ def gain_without_limits(say: Vocabulary) -> float:
 
 def _beyond_the_limits(say: Vocabulary) -> Iterator[Point]:
     if more := gain_without_limits(say):
-        limit = "limit on capacity" if say.policy.out_of_fold.capacity else "limits"
-        yield Point(
-            f"With no {limit}, you could earn about {say.money(rounded(more))} {say.per} more."
-        )
+        earn = f"earn about {say.money(rounded(more))} {say.per} more"
+        if capacity := say.policy.out_of_fold.capacity:
+            rows = f"about {about(capacity.actions_without_limit)} {say.rows}"
+            yield Point(f"With no limit on capacity, you would {say.action} {rows}, and {earn}.")
+        else:
+            yield Point(f"With no limits, you could {earn}.")
 
 
 def _limits(say: Vocabulary) -> Iterator[Point]:

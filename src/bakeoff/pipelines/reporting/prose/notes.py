@@ -67,6 +67,8 @@ def settings(say: Vocabulary) -> Iterator[str]:
         )
     if s.columns.leaks:
         yield "A column that was dropped as a leak comes back if you list it in `data.keep`."
+    if s.unseen_score:
+        yield f"To let the model use {names([s.unseen_score])} too, list it in `data.keep`."
     if data.trend:
         yield f"To test on the latest {say.rows}, set `data.time`."
     if data.group and data.split != "client" and not data.snapshots:

@@ -109,6 +109,8 @@ def _whom(say: Vocabulary) -> str:
     policy = say.policy
     is_limited = any(limit.one_more > 0 for limit in policy.limits.values())
     cut = policy.threshold
+    if cut is None and not is_limited:
+        cut = policy.out_of_fold.shared_break_even
     if say.summary.experiment:
         whom = (
             "for whom acting does most" if is_limited else "for whom acting does more than it costs"

@@ -56,6 +56,8 @@ def _to_settle_it(say: Vocabulary) -> Iterator[str]:
     headline = say.summary.headline
     if headline.alternative == "everybody" and say.summary.words.action_is_adverse:
         yield f"Check the amounts: by them, the {say.rows} as a whole lose money."
+    if score := say.summary.unseen_score:
+        yield f"Try a model that also uses {say.labels([score])}; this one had to do without it."
     if headline.lead and headline.lead.value <= 0:
         yield f"Look for more of what is known of {say.rows} before the outcome, and try again."
     elif say.summary.experiment:
