@@ -28,7 +28,7 @@ def test_the_brief_says_what_the_recommendation_says(kind):
     assert len(slides) in (5, 6)
     assert slides[0].shapes.title.text in plain
     said = [
-        p.text.replace("−", "-")
+        p.text.replace("−", "-").replace("\N{NO-BREAK SPACE}", " ")
         for slide in slides
         for each in slide.placeholders
         for p in each.text_frame.paragraphs

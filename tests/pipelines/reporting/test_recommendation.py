@@ -181,6 +181,18 @@ def test_columns_whose_parts_cancel_are_not_called_drivers():
     assert "fee" not in [each["feature"] for each in summary["drivers"]]
 
 
+def test_columns_that_say_the_same_are_one_driver():
+    rng, rows = np.random.default_rng(0), 5000
+    use, late = rng.normal(size=(2, rows))
+    table = pd.DataFrame(
+        {name: use + 0.1 * rng.normal(size=rows) for name in "abc"} | {"late": late}
+    )
+    table["y"] = (rng.random(rows) < expit(-2 + use + 0.5 * late)) * 1
+    first, second = small_run(table, data={"target": "y", "id": None}).summary["drivers"]
+    assert (first["feature"] in "abc", second["feature"]) == (True, "late")
+    assert first["share"] == pytest.approx(1 / 1.25, abs=0.1)
+
+
 def test_a_driver_that_a_small_test_cannot_bear_out_is_still_named():
     rng, rows = np.random.default_rng(0), 6000
     table = pd.DataFrame(rng.normal(size=(rows, 6)), columns=["strong", "weak", *"abcd"])

@@ -15,6 +15,7 @@ from scipy.special import logit
 from bakeoff.core.rows import Rows, evenly_spaced
 from bakeoff.features.feature import Feature
 from bakeoff.models.fitted import Fitted
+from bakeoff.pipelines.explanation.alike import alike_sets
 from bakeoff.stats.bands import equal_bands
 from bakeoff.stats.intervals import mean_estimate, rate_estimate
 
@@ -29,6 +30,13 @@ class Band(NamedTuple):
     label: str
     in_order: bool  # false for a category, a code and a gap
     inside: np.ndarray
+
+
+class _Leading(NamedTuple):
+    share: float
+    name: str
+    members: list[int]  # the feature, and those that move with it
+    bands: list[Band]
 
 
 def risk_by_value(
@@ -49,22 +57,26 @@ def risk_by_value(
     """
     typical = X[rows.typical(TYPICAL_ROWS)]
     scores, parts, records = model.scores(typical), model.contributions(typical), []
-    shares = (scores - scores.mean()) @ parts / max(len(scores) * scores.var(), 1e-300)
-    # Two columns that move together can have large parts which cancel, so that neither shows.
-    bands, log_odds = {}, logit(risk.clip(1e-6, 1 - 1e-6))
-    for k in np.argsort(-shares, kind="stable")[: 3 * LEADING].tolist():
-        bands[k] = _bands(features[k], X[:, k], rows.y)
-        shares[k] = min(shares[k], _share_between(bands[k], log_odds, rows))
-    large = (k for k in sorted(bands, key=lambda k: -shares[k]) if shares[k] >= LEAST_SHARE)
-    real = [k for k in large if k in tested or tells_alone(features[k], X[:, k], rows)]
-    leading = [(k, band) for k in real[:LEADING] for band in bands[k]]
-    for k, band, own in _own_parts(model, leading, X, rows):
+    log_odds = logit(risk.clip(1e-6, 1 - 1e-6))
+    moves = (scores - scores.mean()) @ parts / max(len(scores) * scores.var(), 1e-300)
+    # Columns that move together count as one, under the name of the one that shows most.
+    sets = alike_sets(features, X, model.positions.tolist())
+    sets += tuple((k,) for k in sorted(set(model.positions.tolist()).difference(*sets)))
+    found = []
+    for members in sorted(sets, key=lambda own: -moves[list(own)].sum())[: 3 * LEADING]:
+        bands = {k: _bands(features[k], X[:, k], rows.y) for k in members}
+        shown, k = max((_share_between(bands[k], log_odds, rows), k) for k in members)
+        share = min(moves[list(members)].sum(), shown)
+        if share >= LEAST_SHARE and (k in tested or tells_alone(features[k], X[:, k], rows)):
+            found.append(_Leading(share, features[k].name, list(members), bands[k]))
+    leading = sorted(found, key=lambda each: -each.share)[:LEADING]
+    for each, band, own in _own_parts(model, leading, X, rows):
         weights = rows.all_weights[band.inside]
         records.append(
             (
-                *(features[k].name, shares[k], band.label, band.in_order, len(weights)),
+                *(each.name, each.share, band.label, band.in_order, len(weights)),
                 np.average(risk[band.inside], weights=weights),
-                model.calibration.risk(scores - parts[:, k] + own).mean(),
+                model.calibration.risk(scores - parts[:, each.members].sum(axis=1) + own).mean(),
                 *rate_estimate(rows.y[band.inside], weights),
             )
         )
@@ -110,9 +122,10 @@ def _share_between(bands: list[Band], values: np.ndarray, rows: Rows) -> float:
 
 
 def _own_parts(
-    model: Fitted, bands: list[tuple[int, Band]], X: np.ndarray, rows: Rows
-) -> Iterator[tuple[int, Band, float]]:
-    """Each band comes with its feature's position."""
+    model: Fitted, leading: list[_Leading], X: np.ndarray, rows: Rows
+) -> Iterator[tuple[_Leading, Band, float]]:
+    """The mean contribution in each band."""
+    bands = [(each, band) for each in leading for band in each.bands]
     explained = np.zeros(len(X), dtype=bool)
     explained[evenly_spaced(len(X), at_most=TYPICAL_ROWS)] = True
     for _, band in bands:
@@ -120,8 +133,9 @@ def _own_parts(
             own = np.flatnonzero(band.inside)
             explained[own[evenly_spaced(len(own), at_most=BAND_ROWS)]] = True
     parts, weights = model.contributions(X[explained]), rows.all_weights[explained]
-    for k, band in bands:
-        yield k, band, float(np.average(parts[:, k], weights=weights * band.inside[explained]))
+    for each, band in bands:
+        part = parts[:, each.members].sum(axis=1)
+        yield each, band, float(np.average(part, weights=weights * band.inside[explained]))
 
 
 def _bands(feature: Feature, values: np.ndarray, y: np.ndarray) -> list[Band]:

@@ -2,21 +2,17 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-import pandas as pd
-from scipy.cluster.hierarchy import fcluster, linkage
-
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.features.layout import Layout
 from bakeoff.models.fitted import Fitted
 from bakeoff.parameters import Shipping
+from bakeoff.pipelines.explanation.alike import alike_sets
 from bakeoff.pipelines.explanation.by_value import tells_alone
 from bakeoff.pipelines.handoffs import Development
 from bakeoff.shipped.reasons import ReasonRules
 from bakeoff.tables.words import find_column
 
-ALIKE = 0.8  # a rank correlation from which two numbers say much the same
-RANKED_ROWS, TESTED_ROWS = 2000, 50_000
+TESTED_ROWS = 50_000
 
 
 def reason_rules(development: Development, model: Fitted, shipping: Shipping) -> ReasonRules:
@@ -27,10 +23,8 @@ def reason_rules(development: Development, model: Fitted, shipping: Shipping) ->
         return ReasonRules(shipping.reasons, tuple(never))
     if not development.experiment:
         never = sorted({*never, *_idle_calendar_parts(development)})
-    numbers = [k for k, feature in enumerate(layout.features) if not (feature.labels or k in never)]
-    if model.kept is not None and not development.experiment:
-        numbers = [k for k in numbers if k in model.kept]
-    alike = _alike(X[evenly_spaced(len(X), at_most=RANKED_ROWS)], np.array(numbers, dtype=int))
+    seen = range(len(layout.features)) if development.experiment else model.positions.tolist()
+    alike = alike_sets(layout.features, X, [k for k in seen if k not in never])
     return ReasonRules(shipping.reasons, tuple(never), alike)
 
 
@@ -54,17 +48,3 @@ def _idle_calendar_parts(development: Development) -> list[int]:
         for k, feature in enumerate(development.layout.features)
         if feature.is_calendar and not tells_alone(feature, development.X[sample, k], rows)
     ]
-
-
-def _alike(X: np.ndarray, numbers: np.ndarray) -> tuple[tuple[int, ...], ...]:
-    """Sets of those features that move together. Their parts repeat or cancel one another."""
-    ranks = pd.DataFrame(X[:, numbers]).rank()
-    centred = (ranks - ranks.mean()).fillna(0).to_numpy()
-    varies = centred.any(axis=0)
-    if varies.sum() < 2:
-        return ()
-    distances = 1 - np.abs(np.corrcoef(centred[:, varies], rowvar=False))
-    tree = linkage(distances[np.triu_indices_from(distances, 1)], "average")
-    cluster = fcluster(tree, 1 - ALIKE, "distance")
-    sets = (tuple(numbers[varies][cluster == each].tolist()) for each in np.unique(cluster))
-    return tuple(sorted(each for each in sets if len(each) > 1))

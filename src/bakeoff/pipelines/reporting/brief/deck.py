@@ -93,9 +93,14 @@ def _write(shape: Any, texts: Sequence[str], largest: int) -> None:
         for k, part in enumerate(printable(text).split("`")):
             if part:
                 run = paragraph.add_run()
-                # A line may break after a hyphen, but not after a minus.
-                run.text = part if k % 2 else re.sub(r"(?<=[ (])-(?=\d)", "−", part)
+                run.text = part if k % 2 else _unbreakable(part)
                 run.font.size, run.font.italic = Pt(size), bool(k % 2) or None
+
+
+def _unbreakable(text: str) -> str:
+    """A line must not end between a figure and its minus or its currency."""
+    text = re.sub(r"(?<=[ (])-(?=\d)", "−", text)
+    return re.sub(r"(?<=\b[A-Z]{3}) (?=\d)", "\N{NO-BREAK SPACE}", text)
 
 
 def _size_to_fit(texts: Sequence[str], box: Box, largest: int) -> int:

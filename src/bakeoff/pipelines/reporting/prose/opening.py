@@ -66,8 +66,8 @@ def _result_without(say: Vocabulary) -> Iterator[str]:
             f"{others} good ones."
         )
     elif s.experiment or rival.changed < rival.reached * (1 - 1e-9):
-        which = "that rule" if s.headline.alternative == "everybody" else say.alternative
-        yield f"For {which}, that number is about {about(rival.changed)}."
+        how = f"Under {say.alternative}" if s.incumbent else "Without the model"
+        yield f"{how}, that number would be about {about(rival.changed)}."
     else:
         yield f"{capital(say.alternative)} reaches about {about(rival.reached)} of them."
 

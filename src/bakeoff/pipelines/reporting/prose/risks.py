@@ -31,11 +31,10 @@ def risks(say: Vocabulary) -> Iterator[Point]:
     yield from _failed_checks(say)
     if s.data.sampling or not s.experiment:
         yield Point(_event_rate(say))
-    # Rows that the present rule turns away, and that have an outcome, show that none are lacking.
-    if s.has_model and say.is_refusal and not s.incumbent_acts:
+    if s.has_model and say.is_refusal:
         yield Point(
-            f"If your data holds only {say.rows} that were let through, nothing is known of those "
-            "that were turned away.",
+            f"The figures hold for {say.rows} like those in your data. They say nothing of a kind "
+            "that was always turned away.",
             SHOULD,
         )
     if s.shipped and s.model.trained_on == "all rows":
