@@ -5,6 +5,7 @@ import re
 import sqlite3
 import time
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,12 @@ import yaml
 import bakeoff
 from bakeoff.demo import loans
 from bakeoff.features.layout import hash_keys
-from bakeoff.parameters import Scoring
+from bakeoff.parameters import Monitoring, Scoring, check_parameters
+from bakeoff.pipelines.monitoring.joining import join_outcomes
 from bakeoff.shipped.log import Log
+from bakeoff.shipped.service.decider import Decider
 from bakeoff.shipped.service.records import Refusal, as_columns, example_record, record_schema
+from bakeoff.shipped.store import Store
 from bakeoff.tables.schema import Column
 from load import Caller, as_records, under_load
 from support import Workspace, small_run
@@ -113,6 +117,17 @@ def test_python_sql_and_http_agree_and_no_decision_is_dropped_or_lost(bank):
     log = Log(bank.path("bank", "07_model_output/log"))
     logged = np.concatenate([log.rows(batch, ["id"])["id"] for batch in log.batches()])
     assert np.isin(hash_keys(list(answers)), logged).all()
+
+
+def test_a_list_of_events_also_counts_the_served_days_that_had_none(bank, tmp_path):
+    decider = Decider(Store(bank.path("bank", "06_models")), tmp_path, check_parameters({}))
+    for day in range(5):
+        decider.live = replace(decider.live, day=f"2026-03-0{day + 1}")
+        decider.decide(RECORDS[10 * day : 10 * day + 10])
+    decider.close()
+    events, layout = NEW[["application_id"]].iloc[[0, 35]], decider.live.model.contents.layout
+    outcomes, _ = join_outcomes(events, layout, Log(tmp_path), Monitoring(absent="no_event"))
+    assert (len(outcomes.rows), outcomes.rows["outcome"].sum()) == (40, 2)
 
 
 def test_any_other_address_needs_a_token(bank):

@@ -42,6 +42,9 @@ def join_outcomes(
             f"{' '.join(log.notes) or 'Check that the file belongs to a batch scored here.'}"
         )
 
+    if settings.absent == "no_event":
+        chosen += _served_between(chosen, logged, batches)
+
     parts, notes, matched = [], [], np.zeros(len(given), dtype=bool)
     for key in chosen:
         rows, own = logged[key], given["id"].isin(logged[key]["id"]).to_numpy()
@@ -60,6 +63,17 @@ def join_outcomes(
         notes.append(f"{blank:,} rows have no outcome yet.")
     key = digest(given["id"].to_numpy(), given["outcome"].to_numpy())[:16]
     return Outcomes(key, pd.concat(parts), settings.date or date.today().isoformat()), notes
+
+
+def _served_between(
+    chosen: list[str], logged: dict[str, pd.DataFrame], batches: dict[str, Batch]
+) -> list[str]:
+    """A list of events names nobody from a quiet day. Leaving those out would raise the rate."""
+    days = [batches[key].date for key in chosen if batches[key].was_served]
+    if not days:
+        return []
+    served = (key for key, rows in logged.items() if batches[key].was_served and len(rows))
+    return [k for k in served if k not in chosen and min(days) <= batches[k].date <= max(days)]
 
 
 def _named(log: Log, only: str | None) -> list[Batch]:

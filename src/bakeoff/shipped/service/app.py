@@ -186,8 +186,11 @@ def _decision_schema(model: Model) -> dict[str, Any]:
         "probability": "number",
     }
     kinds |= {"score": "integer"} if contents.fitted.name == "scorecard" else {}
-    kinds |= {"effect": "number"} if contents.effect else {}
-    kinds |= {"expected_gain": "number", "act": "integer", "action": "string"}
+    if contents.effect:
+        kinds["effect"] = "number"
+        if len(contents.effect.arms) > 1:
+            kinds |= {f"effect_{arm}": "number" for arm in contents.effect.arms}
+    kinds |= {"expected_gain": "number", "act": "integer", "action": "string", "control": "integer"}
     kinds |= {f"reason_{k + 1}": "string" for k in range(contents.reasons.count)}
     return {
         "type": "object",
