@@ -67,7 +67,7 @@ def test_it_leaves_alone_those_whom_acting_harms(study):
         rates["call"] - rates["none"]
     )
     assert {"qini_1", "effect_bands_1", "effect_drivers"} <= study.figures.keys()
-    assert "Picking by the risk of" in study.report
+    assert "Picking the riskiest rows" in study.report
 
 
 @pytest.mark.parametrize(
