@@ -235,6 +235,7 @@ def test_a_cut_in_a_score_is_the_present_rule_and_the_model_still_has_the_score(
     assert run.summary["plans"]["incumbent"]["acted"] == pytest.approx(1000 * below.mean())
     assert run.summary["policy"]["out_of_fold"]["shared_break_even"] == pytest.approx(1 / 6)
     assert "is above 16.7%" in run.recommendation
+    assert "The present rule (`credit_score < 610`) picks" in run.recommendation
     assert "present rule, whose ROC AUC" not in run.recommendation
 
 

@@ -63,6 +63,7 @@ class Development:
     extra_columns: dict[str, np.ndarray]  # typed amount columns, and the incumbent score
     incumbent: Schema | None  # its one column, with the categories of these rows
     incumbent_acts: tuple[str, ...]
+    incumbent_formula: str | None  # where that column is derived
     columns: tuple[str, ...]  # all of the table's, used or not
     labels: dict[str, Label]  # by column
     fingerprints: dict[str, np.ndarray]  # hashes by which a later run can recognise these rows
@@ -296,7 +297,7 @@ class ActionFacts:
     """One action in a usual batch, as expected values."""
 
     amounts: dict[str, float | str]
-    typical_amounts: dict[str, float]  # their averages. A measured effect has a success rate of 1
+    typical_amounts: dict[str, float]  # on the rows where each falls; a measured success rate is 1
     rows: float
     risks: tuple[float, float] | None  # of nine in ten of the rows that get it
     cost: float

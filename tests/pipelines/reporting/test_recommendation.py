@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,9 @@ from bakeoff.pipelines.explanation.by_value import effect_by_value
 from bakeoff.pipelines.reporting.drivers import find_drivers, shape_of
 from bakeoff.pipelines.reporting.prose.recommendation import markdown
 from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary
+from bakeoff.pipelines.reporting.summary import Headline
 from bakeoff.policy.money import rounded, rounding_step
+from bakeoff.stats.intervals import Estimate
 from bakeoff.tables.schema import Column
 from results import KINDS, finished
 from support import small_run
@@ -37,7 +40,7 @@ WORDS = {
     ),
     "an experiment": (
         "model",
-        ["By the measured effect", "does harm where `c` is `lapsed`"],
+        ["**Call roughly", "By the measured effect", "backfires where `c` is `lapsed`"],
         ["is assumed"],
     ),
     "a poor present rule": ("model", ["over the present score"], []),
@@ -139,6 +142,26 @@ def test_a_figure_is_rounded_to_what_its_interval_supports(amount, low, high, sh
 )
 def test_a_small_turn_does_not_change_a_direction(heights, shape):
     assert shape_of(np.array(heights)) == shape
+
+
+def test_adding_up_does_not_turn_a_plan_that_breaks_even_into_a_profit():
+    summary = finished("a sale").run_summary
+    gain, lead = Estimate(55_400, 30_000, 85_000), Estimate(54_500, 30_000, 80_000)
+    own = summary.plans[summary.champion]._replace(gain=gain)
+    rival = summary.plans["everybody"]._replace(gain=Estimate(900, -45_000, 47_000), lead=lead)
+    plans = summary.plans | {summary.champion: own, "everybody": rival}
+    say = Vocabulary(replace(summary, plans=plans, headline=Headline("model", "everybody", lead)))
+    assert say.gain("everybody").value == 1000
+    assert say.worth(lead).startswith("54,000")
+
+
+def test_an_amount_is_averaged_over_the_rows_on_which_it_falls():
+    table = loans(3000)[0].assign(stake=lambda t: 9000 - 10 * t["credit_score"])
+    run = small_run(table, economics={"event_cost": "4 * stake", "false_alarm_cost": "stake"})
+    means = table.drop(index=run.test_rows.positions).groupby("default")["stake"].mean()
+    typical = run.summary["policy"]["typical_amounts"]
+    assert typical["event_cost"] == pytest.approx(4 * means[1], rel=0.005)
+    assert typical["false_alarm_cost"] == pytest.approx(means[0], rel=0.005)
 
 
 def test_the_drivers_have_their_true_directions_and_their_labels():

@@ -22,7 +22,7 @@ def describe_actions(out_of_fold: OutOfFold, policy: Policy) -> dict[str, Action
         own, is_assumed = amounts.chosen(everyone), out_of_fold.measured is None
         alone = out_of_fold.allocate(policy, only=number).choice
         typical = {
-            name: float(f"{out_of_fold.mean(getattr(own, name)):.{DIGITS}g}")
+            name: _average(out_of_fold, name, getattr(own, name))
             if isinstance(term, str)
             else float(term)
             for name, term in (policy.terms | action.terms).items()
@@ -46,6 +46,13 @@ def describe_actions(out_of_fold: OutOfFold, policy: Policy) -> dict[str, Action
             else None,
         )
     return facts
+
+
+def _average(out_of_fold: OutOfFold, name: str, amount: np.ndarray) -> float:
+    """Over the rows on which it falls: large loans may well default more often than small ones."""
+    y = out_of_fold.y
+    among = {"action_cost": np.ones(len(y)), "false_alarm_cost": 1 - y}.get(name, y)
+    return float(f"{out_of_fold.mean(amount * among) / out_of_fold.mean(among):.{DIGITS}g}")
 
 
 def describe_limits(out_of_fold: OutOfFold, policy: Policy) -> dict[str, LimitFacts]:

@@ -247,6 +247,9 @@ def build_features(unaudited: Unaudited, audit: pd.DataFrame, economics: Economi
             name: unaudited.values[name] for name in filter(None, [*amounts, incumbent, dated])
         },
         incumbent=unaudited.schema.only([incumbent]) if incumbent else None,
+        incumbent_formula=next(
+            (each.text for each in unaudited.derived.formulas if each.name == incumbent), None
+        ),
         incumbent_acts=tuple(map(str, unaudited.data.incumbent_acts)),
         columns=tuple(unaudited.schema.names),
         labels=column_labels(unaudited.schema, unaudited.data),

@@ -127,6 +127,7 @@ def summarise_test(
         incumbent=tested.get("incumbent"),
         incumbent_acts=list(decision.incumbent.acts.values()) if decision.incumbent else [],
         incumbent_is_decision=bool(decision.incumbent and decision.incumbent.is_decision),
+        incumbent_formula=development.incumbent_formula,
         swaps=_swaps(results.tables.get("swaps")),
         finalists=finalists,
         checks=checks.by_code,

@@ -286,6 +286,7 @@ class TestSummary:
     incumbent: Tested | None
     incumbent_acts: list[str]  # its values on which the client acts today, where known
     incumbent_is_decision: bool
+    incumbent_formula: str | None
     swaps: dict[str, Swap]  # the test rows that the `model only` or the `present rule only` acts on
     finalists: dict[str, TestedFinalist]
     checks: dict[str, Check]

@@ -98,7 +98,7 @@ def _as_money(say: Vocabulary, title: str, bars: dict[str, float], stressed: str
 def _gains(say: Vocabulary) -> Chart:
     s = say.summary
     names = [s.champion, s.headline.alternative]
-    if s.headline.advice == "model":
+    if s.headline.advice in ("model", "act"):
         names += [ONE_ACTION] if s.champion == "proportional" else [ONE_ACTION, BY_RISK]
     # A ruinous rule would leave the other bars too short to compare.
     if not say.policy.limits and s.plans["everybody"].gain.value > -abs(say.plan.gain.value):
@@ -180,7 +180,7 @@ def _if_it_works_less(say: Vocabulary) -> Chart | None:
     plan, rival = say.advised, s.plans[over]
     gain, cost = plan.gain.value - rival.gain.value, plan.cost - rival.cost
     assumed = "as measured" if s.experiment else "as assumed"
-    shares = {assumed: 1, "a quarter less": 0.75, "half as much": 0.5, "a quarter as much": 0.25}
+    shares = {assumed: 1, "25% less": 0.75, "50% less": 0.5, "75% less": 0.25}
     stated = rival.lead if s.incumbent else plan.gain
     gains = {
         name: say.rough(stated._replace(value=share * (gain + cost) - cost)).value

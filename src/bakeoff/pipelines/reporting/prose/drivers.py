@@ -11,10 +11,9 @@ RANKS = (MUST, MUST, MUST, MAY)
 
 
 def drivers_title(say: Vocabulary) -> str:
-    words = say.summary.words
     if say.summary.experiment:
         return "Whom acting helps"
-    return f"What drives the {say.risk if words.event else words.risk}"
+    return f"What drives the {_risk(say)}"
 
 
 def drivers(say: Vocabulary) -> Iterator[Point]:
@@ -62,14 +61,18 @@ def _of_effect(say: Vocabulary, driver: Driver, name: str) -> str:
     (most, large), (least, small) = driver.most, driver.least
     if harmed and has_order:
         ends = " to ".join(dict.fromkeys((harmed[0], harmed[-1])))
-        finding = f"{arm} does harm where {name} is about {ends}"
+        finding = f"{arm} backfires where {name} is about {ends}"
     elif harmed and driver.shape == "levels":
-        finding = f"{arm} does harm where {name} is {' or '.join(map(quoted, harmed[:4]))}"
+        finding = f"{arm} backfires where {name} is {' or '.join(map(quoted, harmed[:4]))}"
     elif has_order:
         finding = f"{arm} helps more where {name} is {'high' if driver.shape == 'rises' else 'low'}"
     else:
         finding = f"{arm} helps most where {name} is {quoted(most)}"
     return (
-        f"{finding}. On average it moves the {say.summary.words.risk} by {points(large)} points "
+        f"{finding}. On average it moves the {_risk(say)} by {points(large)} points "
         f"{_at(driver, most)}, and by {points(small)} {_at(driver, least)}"
     )
+
+
+def _risk(say: Vocabulary) -> str:
+    return say.risk if say.summary.words.event else say.summary.words.risk

@@ -61,7 +61,7 @@ def _test_rows(say: Vocabulary) -> str:
 def _model(say: Vocabulary) -> Point:
     s = say.summary
     text = f"The model is {say.champion}"
-    text += f", chosen among {_fitted(say)}." if _fitted(say) > 1 else "."
+    text += f", chosen among {_fitted(say)} kinds." if _fitted(say) > 1 else "."
     if s.policy:
         top = percent(s.test["capture_at_20"].value)
         text += f" Its {s.words.riskiest} fifth held {top} of the {say.events}."

@@ -61,6 +61,6 @@ def _of_money(say: Vocabulary) -> Iterator[KeyFigure]:
         label = f"{capital(say.events)} {'stopped' if say.is_refusal else 'reached'}"
     note = say.per
     if advice == "model" and say.rival:
-        when = "today" if s.incumbent_acts else "without the model"
+        when = "today" if s.incumbent_acts else "otherwise"
         note += f", against {about(say.rival.changed)} {when}"
     yield KeyFigure(label, about(plan.changed), note)

@@ -7,9 +7,10 @@ from bakeoff.pipelines.handoffs import BY_RISK, ONE_ACTION, ActionFacts
 from bakeoff.pipelines.reporting.prose.opening import no_clear_lead
 from bakeoff.pipelines.reporting.prose.points import MAY, MUST, SHOULD, Point
 from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, about, capital, quoted
-from bakeoff.policy.money import rounded
+from bakeoff.policy.money import rounded, rounding_step
 from bakeoff.policy.policy import BUDGET
 
+UNUSUAL = 0.1  # of the average amount
 WORTH_SAYING = 0.25  # of the gain: what the limits have to cost before that is mentioned
 
 
@@ -20,12 +21,14 @@ def money(say: Vocabulary) -> Iterator[Point]:
     yield from map(Point, amounts(say))
     if not s.has_model or not s.policy.out_of_fold.acted_share:
         return
+    if s.headline.advice in ("model", "act"):
+        yield from _larger_amounts(say)
     if s.headline.advice in ("everybody", "act") and s.headline.lead:
         yield Point(no_clear_lead(say, s.headline.lead))
     else:
         yield _against_nothing(say)
     yield from _present_rule(say)
-    if s.headline.advice == "model":
+    if s.headline.advice in ("model", "act"):
         yield from _other_plans(say)
     yield from _beyond_the_limits(say)
     yield from _total_cost(say)
@@ -103,15 +106,35 @@ def _against_nothing(say: Vocabulary) -> Point:
 
 
 def _earns(say: Vocabulary, name: str) -> str:
-    gain = say.rough(say.gain(name)).value
+    gain, own = say.rough(say.gain(name)).value, say.summary.plans[name].gain
+    if own.low <= 0 <= own.high and abs(own.value) < rounding_step(own.low, own.high):
+        return "about breaks even"
     return f"{'earns' if gain >= 0 else 'loses'} {say.money(abs(gain))}"
+
+
+def _larger_amounts(say: Vocabulary) -> Iterator[Point]:
+    """Without this, the events on the list times the average amount would not give the gain."""
+    plan, first = say.plan, next(iter(say.policy.actions.values()))
+    if say.summary.experiment or plan.changed <= 0:
+        return
+    each, usual = (plan.gain.value + plan.cost) / plan.changed, first.typical_amounts["event_cost"]
+    if abs(each - usual) > UNUSUAL * usual:
+        verb = "bring in" if say.policy.event_is_wanted else "cost"
+        yield Point(
+            f"The {say.events} on the model’s list {verb} {'more' if each > usual else 'less'} "
+            f"than the average: about {say.money(rounded(each))} each.",
+            SHOULD,
+        )
 
 
 def _present_rule(say: Vocabulary) -> Iterator[Point]:
     plans, alternative = say.summary.plans, say.summary.headline.alternative
     if alternative == "incumbent":
+        formula = say.summary.incumbent_formula
+        rule = f" ({quoted(_formula(say, formula))})" if formula else ""
         yield Point(
-            f"{capital(say.alternative)} picks about {about(plans[alternative].acted)}, reaches "
+            f"{capital(say.alternative)}{rule} picks about {about(plans[alternative].acted)}, "
+            f"reaches "
             f"{about(plans[alternative].reached)} {say.events}, and {_earns(say, alternative)}."
         )
 
@@ -132,11 +155,13 @@ def _other_plans(say: Vocabulary) -> Iterator[Point]:
     for name in others:
         lead = plans[name].lead
         text = f"{capital(say.plan_name(name))} {_earns(say, name)}"
-        if plans[name].gain.value > 0:
-            who = "the model’s lead is"
-            if name == ONE_ACTION:
-                who = "the rest add" if rest[1:] else f"{quoted(rest[0])} adds"
-            text += f"; {who} {say.roughly(lead)} ({say.rough_range(lead)})"
+        who = f"{quoted(rest[0])} is" if len(rest) == 1 else "the other actions are"
+        if name == ONE_ACTION and lead.low <= 0:
+            text += f"; {who} not shown to add to that"
+        elif name == ONE_ACTION:
+            text += f"; {who} worth a further {say.roughly(lead)} ({say.rough_range(lead)})"
+        elif plans[name].gain.low > 0:
+            text += f"; the model’s lead is {say.roughly(lead)} ({say.rough_range(lead)})"
         yield Point(f"{text}.", SHOULD if lead.low > 0 else MUST)
 
 

@@ -53,7 +53,7 @@ def choice(say: Vocabulary) -> Iterator[str]:
         yield f"{'Also tied' if champion != best else 'Tied'} with the best: {say.titles(tied)}."
     close = [name for name in rivals if board[name].difference >= -chosen.margin]
     if poorer := [name for name in close if name not in tied]:
-        yield f"Close in {metric}, but clearly earning less: {say.titles(poorer)}."
+        yield f"Close in {metric}, but clearly earning less on the folds: {say.titles(poorer)}."
     if unclear := [name for name in rivals if name not in close]:
         yield f"Behind, but too close to call worse: {say.titles(unclear)}."
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bakeoff.core.pages import percent, points
+from bakeoff.pipelines.reporting.prose.rounding import the_rest
 from bakeoff.pipelines.reporting.prose.vocabulary import (
     Vocabulary,
     about,
@@ -39,7 +40,7 @@ def _use_the_model(say: Vocabulary) -> Iterator[str]:
     yield f"{capital(order(say))}."
     over = say.alternative
     if s.headline.alternative == "everybody":
-        over = f"the best rule that needs no model, which is to {say.order_for_all}"
+        over = f"the best rule that treats all alike, which is to {say.order_for_all}"
     yield f"That earns a net {say.worth(s.headline.lead)} over {over}."
     yield _result(say, say.plan)
     yield from _result_without(say)
@@ -60,13 +61,15 @@ def _result_without(say: Vocabulary) -> Iterator[str]:
     if (rival := say.rival) is None:
         return
     if say.is_refusal:
-        others = about(rival.acted - rival.reached)
+        others = about(the_rest(rival.acted, rival.reached))
         yield (
             f"{capital(say.alternative)} stops about {about(rival.reached)}, and turns away "
             f"{others} good ones."
         )
     elif s.experiment or rival.changed < rival.reached * (1 - 1e-9):
-        how = f"Under {say.alternative}" if s.incumbent else "Without the model"
+        how = f"Under {say.alternative}" if s.incumbent else f"By {say.alternative}"
+        if s.headline.alternative == "everybody":
+            how = "Under that rule"
         yield f"{how}, that number would be about {about(rival.changed)}."
     else:
         yield f"{capital(say.alternative)} reaches about {about(rival.reached)} of them."
@@ -138,7 +141,7 @@ def _result(say: Vocabulary, plan: Plan) -> str:
         outcome = f"about {changed} should {s.words.success}"
     if s.experiment:
         return f"By the measured effect, {outcome} because of it."
-    events, others = s.plans["everybody"].reached, about(plan.acted - plan.reached)
+    events, others = s.plans["everybody"].reached, about(the_rest(plan.acted, plan.reached))
     reached = f"about {about(plan.reached)} of the {about(events)} {say.events}"
     if plan.reached >= 0.995 * events:
         reached = f"the {about(events)} or so {say.events}"

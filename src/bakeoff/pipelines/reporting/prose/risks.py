@@ -10,6 +10,7 @@ from bakeoff.pipelines.reporting.prose.fairness import fairness
 from bakeoff.pipelines.reporting.prose.points import SHOULD, Point
 from bakeoff.pipelines.reporting.prose.vocabulary import Vocabulary, joined, names, quoted
 from bakeoff.pipelines.reporting.summary import ExperimentFacts
+from bakeoff.stats.metrics import METRICS
 
 JUMP_AUC, JUMP_SHARE = 0.02, 0.4  # the share is of the way to an AUC of 1
 SOME = 0.05  # of the rows
@@ -126,14 +127,28 @@ def _failed_checks(say: Vocabulary) -> Iterator[Point]:
     meanings = {
         "test_once": f"Other models or amounts were tried on the same test {say.rows} before, "
         "which can flatter the figures.",
-        "test_agrees": "The test differs from the earlier comparison by more than chance, so "
-        "expect results to vary.",
         "calibrated": f"On the test, the predicted {say.summary.words.risk} was off by more than "
         "chance, so the list may be too long or too short.",
     }
-    for code, text in meanings.items():
-        if code in say.summary.checks and say.summary.checks[code].status == "failed":
-            yield Point(text)
+    failed = {code for code, check in say.summary.checks.items() if check.status == "failed"}
+    if "test_agrees" in failed:
+        yield Point(_test_differs(say))
+    yield from (Point(text) for code, text in meanings.items() if code in failed)
+
+
+def _test_differs(say: Vocabulary) -> str:
+    s = say.summary
+    metric, tried = s.selection.metric, s.selection.candidates[s.champion].mean
+    tested = s.test["profit_per_1000" if metric == "profit" else metric].value
+    if (tested > tried) != (metric in METRICS and METRICS[metric].sign < 0):
+        return (
+            f"The model did better on the test than on the other {say.rows}, by more than chance "
+            "usually gives. Expect somewhat less than these figures."
+        )
+    return (
+        f"The model did worse on the test than on the other {say.rows}, by more than chance "
+        "usually gives. Find out whether the two differ; these figures are the lower ones."
+    )
 
 
 def _event_rate(say: Vocabulary) -> str:
@@ -164,14 +179,14 @@ def _of_experiment(say: Vocabulary, experiment: ExperimentFacts) -> Iterator[Poi
     for name, arm in arms.items():
         if arm.harmed_share >= SOME and experiment.sign * arm.harm.value < 0:
             yield Point(
-                f"The model expects {quoted(name)} to harm {percent(arm.harmed_share)} of "
-                f"{say.rows} by a point or more. On the test, its effect on those was "
+                f"The model expects {quoted(name)} to backfire for {percent(arm.harmed_share)} of "
+                f"{say.rows}, by a point or more. On the test, its effect on those was "
                 f"{points(arm.harm.value)} points "
                 f"({points(arm.harm.low)} to {points(arm.harm.high)})."
                 + (" The model does not choose it for them." if s.policy else "")
             )
         if s.policy and max(experiment.sign * end for end in arm.effect[1:]) < 0:
-            yield Point(f"On average, {quoted(name)} does harm.")
+            yield Point(f"On average, {quoted(name)} backfires.")
     yield Point(
         f"The effects hold only while the actions and the {say.rows} stay as they were in the "
         "experiment. A repeated action may work less well."

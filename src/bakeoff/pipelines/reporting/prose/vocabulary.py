@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cached_property
 
 from bakeoff.models.catalogue import BLEND
+from bakeoff.parameters import Report
 from bakeoff.pipelines.handoffs import BY_RISK, ONE_ACTION, UNAIDED, PolicyFacts
+from bakeoff.pipelines.reporting.prose import rounding
 from bakeoff.pipelines.reporting.summary import Plan, Summary
-from bakeoff.policy.money import money, rounded, rounding_step
+from bakeoff.policy.money import money, rounded
 from bakeoff.stats.intervals import Estimate
 
 
@@ -122,28 +123,15 @@ class Vocabulary:
     def money_range(self, estimate: Estimate) -> str:
         return f"{self.money(estimate.low)} to {self.money(estimate.high)}"
 
-    @property
+    @cached_property
     def step(self) -> float:
-        """To which gains and leads are rounded, so that a reader can add them up."""
-        gain, lead = self.plan.gain, self.summary.headline.lead
-        step = rounding_step(gain.low, gain.high)
-        if lead and self.summary.headline.advice in ("model", "keep"):
-            return float(np.clip(rounding_step(lead.low, lead.high), step / 10, step))
-        return step
+        return rounding.common_step(self.summary, self.advised)
 
     def rough(self, estimate: Estimate) -> Estimate:
-        """Rounded to what its interval supports, and its value to the `step` if that is finer."""
-        own = rounding_step(estimate.low, estimate.high)
-        value = rounded(estimate.value, min(own, self.step) or own)
-        return Estimate(value, rounded(estimate.low, own), rounded(estimate.high, own))
+        return rounding.rough(estimate, self.step)
 
     def gain(self, plan: str) -> Estimate:
-        """A plan's gain, whose value differs from the others' by just their rounded leads."""
-        own, advised = self.summary.plans[plan], self.advised
-        if not own.acted:
-            return own.gain
-        of_model = self.rough(advised.gain).value + self.rough(advised.lead).value
-        return own.gain._replace(value=round(of_model - self.rough(own.lead).value, 9))
+        return rounding.added_up(self.summary.plans[plan], self.advised, self.step)
 
     def roughly(self, estimate: Estimate) -> str:
         return self.money(self.rough(estimate).value)
@@ -231,11 +219,10 @@ class Vocabulary:
 
     @property
     def order_for_all(self) -> str:
-        if not self.has_choices:
-            return f"{self.action} every {self.row}"
         experiment = self.summary.experiment
         which = " like those it was tried on" if experiment and experiment.has_limited_reach else ""
-        return f"choose {quoted(self.everybody_gets)} for every {self.row}{which}"
+        verb = f"choose {quoted(self.everybody_gets)} for" if self.has_choices else self.action
+        return f"{verb} every {self.row}{which}"
 
     @property
     def is_refusal(self) -> bool:
@@ -253,8 +240,9 @@ class Vocabulary:
 
     @property
     def has_choices(self) -> bool:
-        """Whether the policy is more than a cut in the risk."""
-        return len(self.policy.actions) > 1 or self.summary.experiment is not None
+        """Whether sentences have to name the actions, since the client's one verb will not do."""
+        has_no_verb = self.summary.experiment is not None and self.action == Report().action
+        return len(self.policy.actions) > 1 or has_no_verb
 
     @property
     def everybody_gets(self) -> str:
