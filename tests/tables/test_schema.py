@@ -7,7 +7,7 @@ from bakeoff.features.feature import feature_matrix, plan_features
 from bakeoff.parameters import Data
 from bakeoff.tables.conventions import Told
 from bakeoff.tables.inference import infer_schema
-from bakeoff.tables.schema import UNSEEN
+from bakeoff.tables.schema import UNSEEN, Column
 
 
 def infer(data=None, **columns):
@@ -211,3 +211,12 @@ def test_months_give_no_weekday_and_a_large_offset_blurs_nothing():
     assert [feature.name for feature in features] == ["level", "issued (month)"]
     level = feature_matrix(features, typed.values)[:, 0]
     assert (set(np.diff(level)), features[0].show(level[0])) == ({0.5}, "1,700,000,000")
+
+
+def test_a_value_that_rounds_up_to_one_more_digit_has_no_exponent():
+    assert [Column("a", "number").show(each, 2) for each in (99.4, 99.7, 1234.5)] == [
+        "99",
+        "100",
+        "1,234",
+    ]
+    assert Column("a", "number", percent=True).show(1.2, 2) == "120%"

@@ -128,11 +128,14 @@ class Column:
             return f"text score {value:+.1f}"
         if self.clock:
             return "-" * (value < 0) + str(timedelta(seconds=round(abs(value))))
-        return f"{value * 100:.{digits}g}%" if self.percent else short_number(value, digits)
+        return (
+            f"{short_number(100 * value, digits)}%" if self.percent else short_number(value, digits)
+        )
 
 
 def short_number(value: float, digits: int = 4) -> str:
-    return f"{value:,.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
+    short = f"{value:.{digits}g}"
+    return f"{value:,.0f}" if "e+" in short else short
 
 
 @dataclass(frozen=True)

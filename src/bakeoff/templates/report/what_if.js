@@ -78,7 +78,8 @@
     };
   }
 
-  const whole = (value) => Math.round(Math.abs(value)).toLocaleString("en-US");
+  const whole = (value) =>
+    Math.abs(value).toLocaleString("en-US", { maximumFractionDigits: 0, roundingMode: "halfEven" });
   const money = (value) =>
     (value <= -0.5 ? "-" : "") + data.currency + (/\p{L}$/u.test(data.currency) ? " " : "") + whole(value);
   const formats = {

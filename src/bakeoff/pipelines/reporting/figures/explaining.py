@@ -8,6 +8,7 @@ from bakeoff.core.pages import number
 from bakeoff.core.rows import evenly_spaced
 from bakeoff.pipelines.reporting.figures import look
 from bakeoff.pipelines.reporting.summary import Summary
+from bakeoff.tables.schema import short_number
 
 SHOWN = 15
 TICKS = 4  # along a number
@@ -47,7 +48,7 @@ def odds_ratios(table: pd.DataFrame, summary: Summary) -> Figure:
         range(len(top)), doublings, color=np.where(doublings > 0, look.RED, look.BLUE), height=0.6
     )
     axes.axvline(0, color=look.INK, linewidth=1)
-    axes.xaxis.set_major_formatter(lambda value, _: f"×{2**value:.2g}")
+    axes.xaxis.set_major_formatter(lambda value, _: f"×{short_number(2**value, 2)}")
     look.label_below(figure, "change in the odds, all else equal")
     return figure
 

@@ -7,7 +7,7 @@ from bakeoff.pipelines.reporting.summary import Plan, Summary
 from bakeoff.policy.money import rounded, rounding_step
 from bakeoff.stats.intervals import Estimate
 
-FAITHFUL = 0.1  # the share by which a figure may be off, so that it adds up with the others
+FAITHFUL = 0.05  # the share by which a figure may be off, so that it adds up with the others
 
 
 def common_step(summary: Summary, advised: Plan) -> float:
@@ -19,7 +19,7 @@ def common_step(summary: Summary, advised: Plan) -> float:
     named = summary.plans.keys() & {headline.alternative, "everybody", ONE_ACTION, BY_RISK}
     for plan in (summary.plans[name] for name in named):
         error = abs(added_up(plan, advised, step).value - plan.gain.value)
-        if error > max(step / 2, FAITHFUL * abs(plan.gain.value)):
+        if error > max(step / 2, FAITHFUL * abs(plan.gain.value), FAITHFUL * abs(gain.value)):
             return step / 10
     return step
 
