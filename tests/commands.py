@@ -3,19 +3,22 @@
 Loading them is most of what a short command takes. Kedro's framework starts afresh in each.
 """
 
-import multiprocessing
+import gc
+import inspect
+import multiprocessing.forkserver
 import os
 import sys
 import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
+from unittest import mock
 
 from bakeoff.project.graph import TRAINING
 
 LIBRARIES = (
     *("pandas", "pyarrow.parquet", "pyarrow.csv", "scipy.optimize", "scipy.sparse", "xgboost"),
     *("sklearn.model_selection", "sklearn.linear_model", "skops.io", "matplotlib.figure"),
-    *("pydantic", "omegaconf", "jinja2", "fsspec", "dynaconf", "duckdb", "commands"),
+    *("pydantic", "omegaconf", "jinja2", "fsspec", "dynaconf", "duckdb"),
     *(
         "bakeoff.study",
         "bakeoff.pipelines.reporting.figures.gallery",
@@ -23,13 +26,21 @@ LIBRARIES = (
     ),
     *("bakeoff.pipelines.reporting.brief.deck", "bakeoff.pipelines.monitoring.nodes"),
     *(f"bakeoff.pipelines.{stage}.nodes" for stage in TRAINING),
+    *("bakeoff.cli.commands", "bakeoff.pipelines.scoring.nodes", "commands"),
 )
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(list(LIBRARIES))
+# Done here once, rather than in each fork: dynaconf has `inspect` look up every module's file,
+# and the garbage collector walks every library's objects.
+inspect.stack()
+gc.freeze()
 
 
 def run_forked(command, folder, all_figures=True):
     """Its output, its errors and its exit code. Figures take half of a small run's time."""
+    # In Python 3.11 the server does not take our path, and so could not preload this module.
+    with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent)):
+        multiprocessing.forkserver.ensure_running()
     with tempfile.TemporaryDirectory() as scratch:
         files = [Path(scratch, name) for name in ("output", "errors")]
         process = _context.Process(target=_main, args=(command, folder, files, all_figures))

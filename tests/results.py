@@ -134,6 +134,7 @@ DRAWN = ("odd names", "an experiment")  # the others go without figures, which t
 def finished(kind):
     store = Path(_folders.name, kind)
     run = small_run(store=store, **{"report": LENDER} | KINDS[kind]())
+    run["slides"]
     run["closing_message"] if kind in DRAWN else run.ship()
     (store / "report.html").write_text(run.report, "utf-8")
     return run

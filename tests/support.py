@@ -55,9 +55,11 @@ class Run(MemoryRun):
         return champions_risk(self, table)
 
     def ship(self):
-        """Publish, without the time that figures take. Returns the version's number."""
+        """Publish, without the time that figures and slides take. Returns the version's number."""
+        if "reporting.write_brief" not in self._done:
+            self._catalog["slides"].save(b"")
         self._catalog["gallery"].save(Gallery({}, self["result_tables"]))
-        self._done.add("reporting.draw_figures")
+        self._done |= {"reporting.draw_figures", "reporting.write_brief"}
         self["closing_message"]
         return self["release"].provenance.version
 

@@ -1,6 +1,7 @@
 """Nothing that was shipped is lost or rewritten, and what is live is what was tested."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -38,11 +39,16 @@ def assert_live_is_what_was_tested(run):
     assert risk.tolist() == run.test_predictions["probability"].tolist()
 
 
-@pytest.fixture
-def store(tmp_path):
-    store = Store(tmp_path)
+@pytest.fixture(scope="module")
+def two_versions(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("models"))
     assert (ship(store), ship(store, 3000), store.live()) == (1, 2, 2)
-    return store
+    return store.folder
+
+
+@pytest.fixture
+def store(two_versions, tmp_path):
+    return Store(shutil.copytree(two_versions, tmp_path / "models"))
 
 
 def test_an_estimators_other_params_make_another_version(tmp_path):

@@ -159,7 +159,7 @@ def test_nothing_goes_live_until_each_held_column_is_answered(tmp_path):
     later, _ = noisy_scores(np.random.default_rng(1))
     table, names = TABLE.assign(**later), list(later)
     assert small_run(store=tmp_path).ship() == 1
-    for data, held in (({}, names), ({"exclude": names[:2], "keep": names[2]}, names[3:])):
+    for data, held in (({"exclude": names[:2], "keep": names[2]}, names[3:]), ({}, names)):
         run = small_run(table, data=data, store=tmp_path)
         assert (run.ship(), run.summary["held"], run.summary["shipped"]) == (None, held, False)
         assert Store(tmp_path).live() == 1
@@ -169,7 +169,7 @@ def test_nothing_goes_live_until_each_held_column_is_answered(tmp_path):
             .endswith(f"`{held[-1]}` known at the moment of deciding")
         )
         assert "Held:" in run.closing_message.lines[-1]
-    figures = small_run(table).summary["columns"]["questions"][names[0]]
+    figures = run.summary["columns"]["questions"][names[0]]
     assert figures["auc_with"] > 0.99 > 0.85 > figures["auc_without"]
     for version, answer in enumerate(("exclude", "keep"), start=2):
         run = small_run(table, data={answer: names}, store=tmp_path)
